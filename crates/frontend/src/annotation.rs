@@ -1,0 +1,100 @@
+//! Reads back the annotations that `dialect` made of attributes and pragmas, and the names that debug records give.
+
+use crate::dialect::LOOP_PREFIX;
+use crate::llvm::{Module, Opcode, Val};
+use crate::translator::{Result, Translator};
+use sluice_ir::*;
+
+/// The attributes of a function or a global variable.
+pub fn of_global(module: &Module, global: Val, sources: &mut Sources) -> Attributes {
+    let table = module.globals().find(|table| table.name() == "llvm.global.annotations").and_then(Val::initializer);
+    let entries = table.into_iter().flat_map(Val::operands).map(|entry| entry.operands().collect::<Vec<_>>());
+    Attributes(entries.filter(|fields| without_casts(fields[0]) == global).map(|fields| parse(&fields, sources)).collect())
+}
+
+fn without_casts(value: Val<'_>) -> Val<'_> {
+    if value.opcode() == Some(Opcode::LLVMAddrSpaceCast) { without_casts(value.operand(0)) } else { value }
+}
+
+/// The fields are the annotated value, the name, the file, the line and the arguments.
+fn parse(fields: &[Val], sources: &mut Sources) -> Attribute {
+    let text = |value: Val| without_casts(value).as_string();
+    let list = without_casts(fields[4]).initializer();
+    let arguments: Vec<_> = list.iter().flat_map(|list| (0..list.ty().count() as u32).filter_map(|at| list.element(at))).collect();
+    Attribute {
+        name: text(fields[1]).unwrap_or_default(),
+        numbers: arguments.iter().filter_map(|argument| argument.as_integer()).collect(),
+        texts: arguments.into_iter().filter_map(text).collect(),
+        memories: Vec::new(),
+        pos: sources.pos(&text(fields[2]).unwrap_or_default(), fields[3].as_integer().unwrap_or(0) as u32),
+    }
+}
+
+impl<'a> Translator<'a> {
+    /// A call of `llvm.var.annotation`: a loop pragma, or an attribute of a private variable.
+    pub fn annotate(&mut self, call: Val<'a>) -> Result<()> {
+        let fields = call.arguments();
+        let mut attribute = parse(&fields, &mut self.log.sources);
+        if let Some(name) = attribute.name.strip_prefix(LOOP_PREFIX) {
+            attribute.name = name.to_owned();
+            attribute.memories = std::mem::take(&mut self.named_arrays);
+            let line = attribute.numbers.remove(0) as u32;
+            if attribute.name == "nounroll" {
+                (attribute.name, attribute.numbers) = ("unroll".into(), vec![1]);
+            }
+            self.pragmas.entry(line).or_default().0.push(attribute);
+        } else {
+            for memory in self.targets(fields[0])? {
+                self.ir.kernel_mut().memories[memory].attributes.0.push(attribute.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// A call of `llvm.dbg.declare` or `llvm.dbg.value`, which ties a source variable to its memory or value.
+    pub fn name_variable(&mut self, call: Val<'a>, is_memory: bool) {
+        let variable = call.operand(1);
+        let name = variable.nodes().get(1).and_then(|name| (*name)?.as_metadata_string());
+        let (Some(name), [Some(value)]) = (name, &call.operand(0).nodes()[..]) else { return };
+        match (self.objects.get(value), self.values.get(value)) {
+            (Some(&id), _) if is_memory && value.opcode() == Some(Opcode::LLVMAlloca) => {
+                let pos = variable.metadata_pos(&mut self.log.sources).unwrap_or_default();
+                {
+                    let memory = &mut self.ir.kernel_mut().memories[id];
+                    (memory.name, memory.pos) = (name, pos);
+                }
+                // A struct passed by value is filled before its debug record.
+                if !self.is_accessed(id) {
+                    self.ir.push(Op::Declare(id), &[self.predicate], 0);
+                }
+            }
+            (None, Some(leaves)) => {
+                let name = name.as_str().into();
+                leaves.iter().for_each(|leaf| self.ir.name(leaf.value, &name));
+            }
+            _ => {}
+        }
+    }
+
+    fn is_accessed(&self, id: MemoryId) -> bool {
+        self.ir.kernel().insts.values().any(|inst| inst.access().is_some_and(|access| access.memory == id))
+    }
+
+    /// The position and pragmas of the loop that the terminator `latch` closes.
+    pub fn loop_pragmas(&mut self, latches: &[Val<'a>]) -> (Pos, Attributes) {
+        let hints: Vec<Val> = latches.iter().filter_map(|latch| latch.metadata("llvm.loop")).flat_map(Val::nodes).flatten().collect();
+        let start = hints.iter().find_map(|hint| hint.metadata_pos(&mut self.log.sources));
+        let pos = start.unwrap_or_else(|| latches[0].pos(&mut self.log.sources));
+        let mut pragmas = self.pragmas.remove(&pos.line).unwrap_or_default();
+        for fields in hints.iter().map(|hint| hint.nodes()) {
+            let numbers = match fields.first().and_then(|name| (*name)?.as_metadata_string()).as_deref() {
+                Some("llvm.loop.unroll.count") => fields[1].and_then(Val::as_integer).into_iter().collect(),
+                Some("llvm.loop.unroll.enable" | "llvm.loop.unroll.full") => Vec::new(),
+                Some("llvm.loop.unroll.disable") => vec![1],
+                _ => continue,
+            };
+            pragmas.0.push(Attribute { name: "unroll".into(), numbers, texts: Vec::new(), memories: Vec::new(), pos });
+        }
+        (pos, pragmas)
+    }
+}

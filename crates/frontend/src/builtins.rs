@@ -1,0 +1,98 @@
+//! Calls: LLVM's intrinsics and OpenCL's built-in functions.
+
+use crate::dialect::NAMES_ARRAY;
+use crate::instruction::map_lanes;
+use crate::llvm::Val;
+use crate::mangling::{Element, Overload, demangle};
+use crate::translator::{Leaves, Result, Translator};
+use sluice_ir::{Operator::*, *};
+
+impl<'a> Translator<'a> {
+    pub fn call(&mut self, call: Val<'a>) -> Result<Leaves<'a>> {
+        let symbol = call.callee().map(Val::name).unwrap_or_default();
+        let mut overload = demangle(&symbol);
+        if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
+            match intrinsic.split('.').collect::<Vec<_>>()[..] {
+                ["dbg", kind @ ("declare" | "value")] => self.name_variable(call, kind == "declare"),
+                ["dbg" | "lifetime" | "assume", ..] | ["experimental", "noalias", ..] => {}
+                ["var", "annotation", ..] => self.annotate(call)?,
+                ["memcpy" | "memset", ..] => self.copy_or_fill(call)?,
+                ["ptr", "annotation", ..] | ["expect", ..] => return self.leaves(call.operand(0)),
+                ["fmuladd", ..] => overload = Overload { name: "mad", element: Element::Float },
+                _ => return Err(self.unsupported(&format!("the intrinsic `{symbol}`"), "use standard OpenCL C")),
+            }
+            if overload.name == symbol {
+                return Ok(Vec::new());
+            }
+        }
+        if overload.name == NAMES_ARRAY {
+            let arrays = self.targets(call.operand(0))?;
+            self.named_arrays.extend(arrays);
+            return Ok(Vec::new());
+        }
+        let args = call.arguments().into_iter().map(|argument| self.leaves(argument)).collect::<Result<Vec<_>>>()?;
+        let widths = self.widths(call.ty());
+        let result = match self.work_item_query(overload.name, &args) {
+            Some(answer) => Some(vec![answer.resize(widths[0])]),
+            None => map_lanes(&args, &widths, |lane, _| per_lane(&overload, lane)).filter(|lanes| !lanes.is_empty()),
+        };
+        result.ok_or_else(|| match symbol.starts_with("_Z") || symbol == "printf" {
+            true => self.unsupported(&format!("the built-in function `{}`", overload.name), "write it as a helper function"),
+            false => Diagnostic::error("undefined", self.ir.pos(), format!("`{symbol}` is declared but never defined"), "define it in this program"),
+        })
+    }
+
+    fn work_item_query(&mut self, name: &str, args: &[Leaves<'a>]) -> Option<Expr<'a>> {
+        let ir = self.ir;
+        let required = ir.kernel().signature.required_group_size;
+        let id = |kind, axis| {
+            ir.kernel_mut().signature.is_ndrange = true;
+            ir.push(Op::WorkId(kind, axis), &[], 32)
+        };
+        let along = |axis: u8| {
+            Some(match name {
+                "get_global_id" => id(WorkId::Global, axis),
+                "get_local_id" => id(WorkId::Local, axis),
+                "get_group_id" => id(WorkId::Group, axis),
+                "get_global_size" => ir.input(Input::GlobalSize(axis), 32),
+                "get_local_size" => required.map_or(ir.input(Input::LocalSize(axis), 32), |sizes| ir.constant(sizes[axis as usize], 32)),
+                "get_num_groups" => ir.input(Input::GroupCount(axis), 32),
+                "get_global_offset" => ir.input(Input::GlobalOffset(axis), 32),
+                _ => return None,
+            })
+        };
+        if name == "get_work_dim" {
+            return Some(ir.input(Input::Dimensions, 32));
+        }
+        let beyond = ir.constant(name.ends_with("size") || name == "get_num_groups", 32);
+        (0..3).try_fold(beyond, |rest, axis| {
+            let answer = along(axis)?;
+            Some(args[0][0].is(axis.into()).select(answer, rest))
+        })
+    }
+}
+
+fn per_lane<'a>(overload: &Overload, args: &[Expr<'a>]) -> Option<Expr<'a>> {
+    let is_float = overload.element == Element::Float;
+    let less = |a: Expr<'a>, b: Expr<'a>| match overload.element {
+        Element::Signed => a.less(b),
+        Element::Unsigned => a.below(b),
+        Element::Float => a.compare(FLt, b),
+    };
+    // `fmin` and `fmax` give the other operand for a NaN.
+    let replaces = |a: Expr<'a>, wins: Expr<'a>| if is_float { wins | !a.compare(FEq, a) } else { wins };
+    let min = |a, b| replaces(a, less(b, a)).select(b, a);
+    let max = |a, b| replaces(a, less(a, b)).select(b, a);
+    Some(match (overload.name, args) {
+        ("min" | "fmin", &[a, b]) => min(a, b),
+        ("max" | "fmax", &[a, b]) => max(a, b),
+        ("clamp", &[x, low, high]) => min(max(x, low), high),
+        ("abs", &[x]) => less(x, x.like(0)).select(-x, x),
+        ("fabs", &[x]) => x.slice(0, x.width() - 1).resize(x.width()),
+        ("mad", &[a, b, c]) => a.binary(FMul, b).binary(FAdd, c),
+        ("sqrt", &[x]) => x.unary(FSqrt, x.width()),
+        ("clz", &[x]) => x.unary(LeadingZeros, x.width()),
+        ("popcount", &[x]) => x.unary(CountOnes, x.width()),
+        _ => return None,
+    })
+}

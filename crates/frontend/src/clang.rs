@@ -1,0 +1,121 @@
+//! Runs clang and turns what it prints into diagnostics.
+
+use crate::Log;
+use sluice_ir::{Diagnostic, Pos};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// The language extensions that kernels may use.
+pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp16",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+];
+
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    File(&'a Path),
+    /// Passed by a host program. Its lines are reported under the name `<source>`.
+    Text(&'a str),
+}
+
+pub fn find_clang() -> Option<PathBuf> {
+    which::which("clang-19").ok()?.canonicalize().ok()
+}
+
+pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<String> {
+    let headers = find_clang().unwrap_or_default().with_file_name("../lib/clang/19/include");
+    let headers = headers.to_string_lossy();
+    // Microsoft mode is the one that expands macros in the arguments of pragmas.
+    let mut args = vec!["-E", "-fms-extensions", "-finclude-default-header", "-internal-isystem", &headers, "-I."];
+    args.extend(["-U__IMAGE_SUPPORT__", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64"]);
+    args.extend(["-D__OPENCL_VERSION__=120", "-DSLUICE=1", "-DINTELFPGA_CL=191", "-DALTERA_CL=191"]);
+    args.extend(options.iter().map(String::as_str));
+    let output = match source {
+        Source::File(path) => run(&args, path, "", log)?,
+        Source::Text(text) => {
+            let pos = log.sources.pos("<source>", 1);
+            log.sources.files[pos.file as usize].text = text.to_owned();
+            run(&args, Path::new("-"), &format!("#line 1 \"<source>\"\n{}", text.trim_start_matches('\u{feff}')), log)?
+        }
+    };
+    Some(String::from_utf8_lossy(&output).into_owned())
+}
+
+pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<Vec<u8>> {
+    let mut args = vec!["-emit-llvm-bc", "-O1", "-disable-llvm-passes", "-disable-lifetime-markers", "-fgnu89-inline"];
+    args.extend(["-no-enable-noundef-analysis", "-relaxed-aliasing", "-ffp-contract=off", "-cl-kernel-arg-info"]);
+    args.extend(["-debug-info-kind=limited", "-fdebug-compilation-dir=.", "-undef", "-Wno-gnu-line-marker"]);
+    args.extend(options.iter().map(String::as_str).filter(|option| !option.starts_with("-D")));
+    run(&args, Path::new("-"), text, log)
+}
+
+fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8>> {
+    let spawned = Command::new(find_clang().unwrap_or_else(|| "clang-19".into()))
+        .args(["-cc1", "-triple", "spir64", "-cl-std=CL1.2", "-fdeclare-opencl-builtins", "-fno-caret-diagnostics"])
+        .args(["-ferror-limit", "20", &format!("-cl-ext=-all,+{}", EXTENSIONS.join(",+"))])
+        .args(args)
+        .args(["-o", "-", "-x", "cl"])
+        .arg(input)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
+    let output = spawned.and_then(|mut child| {
+        // Clang reads all of its input before it writes. If it stops early, its own message says why.
+        let _ = child.stdin.take().map(|mut pipe| pipe.write_all(stdin.as_bytes()));
+        child.wait_with_output()
+    });
+    let output = log.check(output.map_err(|error| {
+        Diagnostic::error("missing-tool", Pos::default(), format!("cannot run clang-19: {error}"), "run `sluice doctor`")
+    }))?;
+    let (messages, known) = (String::from_utf8_lossy(&output.stderr), log.diagnostics.len());
+    messages.lines().for_each(|line| read_message(line, log));
+    if !output.status.success() && log.diagnostics.len() == known {
+        let message = format!("clang stopped with {}: {messages}", output.status);
+        log.diagnostics.push(Diagnostic::error("syntax", Pos::default(), message, "simplify deeply nested source"));
+    }
+    output.status.success().then_some(output.stdout)
+}
+
+/// Reads one line of the form `file:line:column: severity: message`.
+fn read_message(line: &str, log: &mut Log) {
+    let severities = ["fatal error: ", "error: ", "warning: ", "note: "];
+    let Some((at, severity)) = severities.iter().filter_map(|&label| Some((line.find(label)?, label))).min() else {
+        return;
+    };
+    let message = &line[at + severity.len()..];
+    let mut place = line[..at].trim_end_matches(": ").rsplitn(3, ':').skip(1);
+    let pos = match (place.next().and_then(|line| line.parse().ok()), place.next()) {
+        (Some(line), Some(file)) => log.sources.pos(file, line),
+        _ => Pos::default(),
+    };
+    match (severity, log.diagnostics.last_mut()) {
+        ("note: ", Some(last)) if last.notes.len() < 3 && pos.is_known() => last.notes.push((pos, message.to_owned())),
+        ("note: ", _) => {}
+        ("warning: ", _) => log.diagnostics.push(Diagnostic::warning("clang", pos, message, "check this line")),
+        _ => {
+            let (code, fix) = classify(message);
+            log.diagnostics.push(Diagnostic::error(code, pos, message, fix));
+        }
+    }
+}
+
+fn classify(message: &str) -> (&'static str, &'static str) {
+    const KINDS: &[(&str, &str, &str)] = &[
+        ("pointers to functions", "function-pointer", "call each function by name, choosing with `if` or `switch`"),
+        ("address of function", "function-pointer", "call each function by name, choosing with `if` or `switch`"),
+        ("file not found", "missing-file", "name its folder with -I"),
+        ("error reading", "missing-file", "check the path"),
+        ("unknown argument", "option", "see `sluice build --help` for the options"),
+        ("undeclared", "syntax", "declare it before this line, or define it with -D"),
+        ("expected", "syntax", "add what is expected; it may be missing from the end of the line before"),
+    ];
+    let kind = KINDS.iter().find(|(pattern, ..)| message.contains(pattern));
+    kind.map_or(("syntax", "change this line to valid OpenCL C 1.2"), |&(_, code, fix)| (code, fix))
+}

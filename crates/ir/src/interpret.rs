@@ -1,0 +1,98 @@
+//! The plain interpreter that defines what a kernel computes.
+
+use crate::*;
+use cranelift_entity::SecondaryMap;
+use num_traits::{ToPrimitive, Zero};
+
+/// Device memory. The interpreter has checked each range against its buffer.
+pub trait GlobalMemory {
+    fn read(&self, address: u64, into: &mut [u8]);
+    fn write(&mut self, address: u64, from: &[u8]);
+}
+
+/// Runs a kernel that `opt` has given its work-item loops. On-chip memory starts as zeros; a stray read of it gives
+/// zero and a stray write is dropped.
+pub fn run(kernel: &Kernel, launch: &Launch, global: &mut dyn GlobalMemory) -> Result<(), Stray> {
+    let mut on_chip = SecondaryMap::new();
+    for (id, memory) in &kernel.memories {
+        on_chip[id] = match &memory.space {
+            Space::Constant(table) => table.to_vec(),
+            _ => vec![0; memory.bytes as usize],
+        };
+    }
+    Interpreter { kernel, launch, global, on_chip, values: SecondaryMap::new() }.body(None)
+}
+
+struct Interpreter<'a> {
+    kernel: &'a Kernel,
+    launch: &'a Launch,
+    global: &'a mut dyn GlobalMemory,
+    on_chip: SecondaryMap<MemoryId, Vec<u8>>,
+    values: SecondaryMap<Value, BigUint>,
+}
+
+impl Interpreter<'_> {
+    fn body(&mut self, scope: Scope) -> Result<(), Stray> {
+        for &value in self.kernel.body_of(scope) {
+            let inst = &self.kernel[value];
+            self.values[value] = match inst.op {
+                Op::Const(ref bits) => bits.clone(),
+                Op::Input(input) => self.launch.input(self.kernel, input) & mask(inst.width),
+                Op::Pure(operator) => {
+                    let args: Vec<_> = inst.args.iter().map(|&arg| (&self.values[arg], self.kernel[arg].width)).collect();
+                    operator.evaluate(&args, inst.width)
+                }
+                Op::Result(_) => self.values[inst.args[0]].clone(),
+                Op::WorkId(..) => panic!("work-item ids must be lowered before a kernel runs"),
+                Op::Carried | Op::Declare(_) => continue,
+                _ if self.values[inst.args[0]].is_zero() => BigUint::ZERO,
+                Op::Load(access) | Op::Store(access) => self.access(value, access.memory)?,
+                Op::Loop(id) => {
+                    self.repeat(id, inst)?;
+                    continue;
+                }
+            };
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, id: LoopId, inst: &Inst) -> Result<(), Stray> {
+        let kernel = self.kernel;
+        let carried: Vec<Value> = kernel.loops[id].body.iter().copied().filter(|&v| kernel[v].op == Op::Carried).collect();
+        for iteration in 0u64.. {
+            let source = usize::from(iteration > 0);
+            let incoming: Vec<_> = carried.iter().map(|&value| self.values[kernel[value].args[source]].clone()).collect();
+            for (&value, bits) in carried.iter().zip(incoming) {
+                self.values[value] = bits;
+            }
+            self.body(Some(id))?;
+            if self.values[inst.args[1]].is_zero() {
+                let repeats = inst.args.get(2).map(|&repeats| &self.values[repeats]);
+                assert!(repeats.is_none_or(|repeats| *repeats == iteration.into()), "{id} has a wrong trip count");
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn access(&mut self, value: Value, memory: MemoryId) -> Result<BigUint, Stray> {
+        let inst = &self.kernel[value];
+        let (is_store, bytes) = (inst.is_store(), self.kernel.access_bytes(value));
+        let offset = self.values[inst.args[1]].to_u32().expect("offsets have 32 bits");
+        let mut data = if is_store { self.values[inst.args[2]].to_bytes_le() } else { Vec::new() };
+        data.resize(bytes as usize, 0);
+        match self.launch.buffer(&self.kernel.memories[memory]) {
+            Some((_, size)) if u64::from(offset) + u64::from(bytes) > size => {
+                return Err(Stray { memory, pos: inst.pos, is_store, offset, bytes });
+            }
+            Some((address, _)) if is_store => self.global.write(address + u64::from(offset), &data),
+            Some((address, _)) => self.global.read(address + u64::from(offset), &mut data),
+            None => match self.on_chip[memory].get_mut(offset as usize..offset as usize + data.len()) {
+                Some(cells) if is_store => cells.copy_from_slice(&data),
+                Some(cells) => data.copy_from_slice(cells),
+                None => {}
+            },
+        }
+        Ok(BigUint::from_bytes_le(&data))
+    }
+}

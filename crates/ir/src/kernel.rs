@@ -1,0 +1,352 @@
+//! Programs, kernels and their instructions.
+
+use crate::{Operator, Pos, Sources};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use num_bigint::BigUint;
+use num_traits::ToPrimitive;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// An instruction and its result. The netlist numbers its cells with the same type.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LoopId(u32);
+entity_impl!(LoopId, "loop");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MemoryId(u32);
+entity_impl!(MemoryId, "mem");
+
+pub type Args = SmallVec<[Value; 4]>;
+
+/// The body of a loop or, as `None`, of the kernel.
+pub type Scope = Option<LoopId>;
+
+/// The width of a byte offset into a memory. Offsets wrap, which makes address arithmetic exactly affine.
+pub const OFFSET_BITS: u32 = 32;
+
+/// Every buffer starts at a multiple of this many bytes.
+pub const BUFFER_ALIGNMENT: u32 = 128;
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub sources: Sources,
+    pub kernels: Vec<Kernel>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Kernel {
+    pub signature: Signature,
+    pub memories: PrimaryMap<MemoryId, Memory>,
+    pub insts: PrimaryMap<Value, Inst>,
+    pub loops: PrimaryMap<LoopId, Loop>,
+    pub body: Vec<Value>,
+    /// Loops of the source that no longer exist because they were fully unrolled.
+    pub unrolled: Vec<Pos>,
+    /// Arrays of the source that became plain values.
+    pub promoted: Vec<Memory>,
+}
+
+/// What a host needs to know to launch a kernel.
+#[derive(Clone, Debug, Default)]
+pub struct Signature {
+    pub name: String,
+    pub pos: Pos,
+    pub params: Vec<Param>,
+    pub attributes: Attributes,
+    /// Whether it asks for the id of its work-item or group.
+    pub is_ndrange: bool,
+    pub required_group_size: Option<[u32; 3]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub name: String,
+    pub kind: ParamKind,
+    /// The type and its qualifiers as written in the source.
+    pub type_name: String,
+    pub qualifiers: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamKind {
+    Value { bytes: u32 },
+    Global,
+    Constant,
+    /// A `__local` pointer, for which this many bytes are built.
+    Local { bytes: u32 },
+}
+
+/// An attribute or pragma with its arguments evaluated.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attribute {
+    pub name: String,
+    pub numbers: Vec<i64>,
+    pub texts: Vec<String>,
+    /// The arrays that it names, as `ivdep array(a)` does.
+    pub memories: Vec<MemoryId>,
+    pub pos: Pos,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attributes(pub Vec<Attribute>);
+
+impl Attributes {
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &Attribute> {
+        self.0.iter().filter(move |attribute| attribute.name == name)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Attribute> {
+        self.0.iter().find(|attribute| attribute.name == name)
+    }
+
+    pub fn number(&self, name: &str) -> Option<i64> {
+        self.get(name)?.numbers.first().copied()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Memory {
+    pub name: String,
+    pub pos: Pos,
+    pub space: Space,
+    /// Zero for a buffer, whose size is known only at launch.
+    pub bytes: u32,
+    /// The bytes between consecutive indices of each array dimension, outermost first.
+    pub strides: Vec<u32>,
+    pub attributes: Attributes,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Space {
+    /// The buffer passed as a parameter. One that is not `restrict` may overlap another such.
+    Global { param: u32, restrict: bool },
+    Local,
+    Private,
+    /// A table that is never written.
+    Constant(Arc<[u8]>),
+}
+
+impl Memory {
+    pub fn is_global(&self) -> bool {
+        matches!(self.space, Space::Global { .. })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Loop {
+    pub pos: Pos,
+    pub parent: Scope,
+    pub body: Vec<Value>,
+    pub kind: LoopKind,
+    pub pragmas: Attributes,
+    pub(crate) inst: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LoopKind {
+    #[default]
+    Source,
+    /// Copies or fills memory, as an initialiser or a struct assignment does.
+    Copy,
+    /// Over work-groups. Iterations depend on each other only through ordered accesses.
+    Groups,
+    /// Over work-items, with the same promise.
+    Items,
+}
+
+/// A value that is fixed for a whole launch. Sizes have 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Input {
+    /// A parameter's bits or, for a buffer, its 64-bit device address.
+    Param(u32),
+    GlobalSize(u8),
+    LocalSize(u8),
+    GroupCount(u8),
+    GlobalOffset(u8),
+    Dimensions,
+    /// The products over all dimensions.
+    TotalItems,
+    TotalGroups,
+    ItemsPerGroup,
+    /// One bit, set if no buffer that the kernel writes overlaps another.
+    Distinct,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WorkId {
+    Global,
+    Local,
+    Group,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub memory: MemoryId,
+    /// What the source promises that the offset is a multiple of.
+    pub align: u32,
+    /// Volatile or part of an atomic: never cached, merged or reordered, even between work-items.
+    pub ordered: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Const(BigUint),
+    Input(Input),
+    Pure(Operator),
+    /// A 32-bit id along one dimension. `opt` replaces it with a loop counter.
+    WorkId(WorkId, u8),
+    /// `(predicate, offset)`. The result is unspecified if the predicate is clear.
+    Load(Access),
+    /// `(predicate, offset, data)`.
+    Store(Access),
+    /// `(predicate)`. The memory's declaration is reached: what it held is no longer needed.
+    Declare(MemoryId),
+    /// `(initial, next)`: the first in a loop's first iteration, then what the second was in the one before.
+    Carried,
+    /// `(predicate, again)` or `(predicate, again, repeats)`. If the predicate is set, runs the body, and repeats it
+    /// while `again` is set. `repeats`, where known, counts the iterations after the first. Predicates inside the body
+    /// do not include the loop's.
+    Loop(LoopId),
+    /// `(value)` of the loop's last iteration. Unspecified if the loop did not run.
+    Result(LoopId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub args: Args,
+    /// Zero if there is no result.
+    pub width: u32,
+    pub scope: Scope,
+    pub pos: Pos,
+    /// The source variable that holds the result.
+    pub name: Option<Arc<str>>,
+    /// Kept when the instruction is copied, so that facts found before some passes can be used after them.
+    pub origin: Option<Value>,
+}
+
+impl Inst {
+    pub fn access(&self) -> Option<Access> {
+        match self.op {
+            Op::Load(access) | Op::Store(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn is_store(&self) -> bool {
+        matches!(self.op, Op::Store(_))
+    }
+
+    /// Whether its first operand is a predicate.
+    pub fn is_predicated(&self) -> bool {
+        matches!(self.op, Op::Load(_) | Op::Store(_) | Op::Declare(_) | Op::Loop(_))
+    }
+
+    /// Whether it must run even if its result is unused.
+    pub fn has_effect(&self) -> bool {
+        matches!(self.op, Op::Store(_) | Op::Load(Access { ordered: true, .. }))
+    }
+}
+
+impl std::ops::Index<Value> for Kernel {
+    type Output = Inst;
+
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+}
+
+impl Kernel {
+    pub fn body_of(&self, scope: Scope) -> &[Value] {
+        scope.map_or(&self.body, |id| &self.loops[id].body)
+    }
+
+    /// The instructions of a body and of the loops in it, in program order. A loop comes after its body.
+    pub fn walk(&self, scope: Scope) -> Vec<Value> {
+        let mut order = Vec::new();
+        for &value in self.body_of(scope) {
+            if let Op::Loop(id) = self[value].op {
+                order.extend(self.walk(Some(id)));
+            }
+            order.push(value);
+        }
+        order
+    }
+
+    /// The loops around a scope, itself included, innermost first.
+    pub fn enclosing(&self, scope: Scope) -> impl Iterator<Item = LoopId> {
+        std::iter::successors(scope, |&id| self.loops[id].parent)
+    }
+
+    /// Whether `value` is computed inside the loop, at any depth.
+    pub fn is_inside(&self, value: Value, id: LoopId) -> bool {
+        self.enclosing(self[value].scope).any(|around| around == id)
+    }
+
+    pub fn constant(&self, value: Value) -> Option<&BigUint> {
+        match &self[value].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn constant_u64(&self, value: Value) -> Option<u64> {
+        self.constant(value)?.to_u64()
+    }
+
+    /// The operands, if `value` is the result of `operator`.
+    pub fn operands<const N: usize>(&self, value: Value, operator: Operator) -> Option<[Value; N]> {
+        (self[value].op == Op::Pure(operator)).then(|| self[value].args[..].try_into().ok())?
+    }
+
+    /// The instruction that runs a loop.
+    pub fn loop_inst(&self, id: LoopId) -> Value {
+        self.loops[id].inst.expect("the loop is closed")
+    }
+
+    /// The number of a loop's iterations after its first, where that is known before it starts.
+    pub fn repeats(&self, id: LoopId) -> Option<Value> {
+        self[self.loop_inst(id)].args.get(2).copied()
+    }
+
+    /// The loops in program order, each after those inside it.
+    pub fn all_loops(&self) -> Vec<LoopId> {
+        self.walk(None).into_iter().filter_map(|value| if let Op::Loop(id) = self[value].op { Some(id) } else { None }).collect()
+    }
+
+    /// The terms of a predicate that must all be set.
+    pub fn conjuncts(&self, predicate: Value) -> Vec<Value> {
+        let (mut pending, mut terms) = (vec![predicate], Vec::new());
+        while let Some(term) = pending.pop().filter(|_| terms.len() < 64) {
+            terms.push(term);
+            pending.extend(self.operands::<2>(term, Operator::And).into_iter().flatten());
+        }
+        terms
+    }
+
+    /// The bytes that a load or store moves.
+    pub fn access_bytes(&self, value: Value) -> u32 {
+        let inst = &self[value];
+        (if inst.is_store() { self[inst.args[2]].width } else { inst.width }) / 8
+    }
+
+    /// The loads and stores of each memory, in program order.
+    pub fn accesses(&self) -> SecondaryMap<MemoryId, Vec<Value>> {
+        let mut accesses: SecondaryMap<MemoryId, Vec<Value>> = SecondaryMap::new();
+        for value in self.walk(None) {
+            if let Some(access) = self[value].access() {
+                accesses[access.memory].push(value);
+            }
+        }
+        accesses
+    }
+
+    /// Whether two different memories can be the same bytes.
+    pub fn may_overlap(&self, a: MemoryId, b: MemoryId) -> bool {
+        [a, b].iter().all(|&id| matches!(self.memories[id].space, Space::Global { restrict: false, .. }))
+    }
+}

@@ -1,0 +1,100 @@
+//! One launch of a kernel, as every engine takes it.
+
+use crate::*;
+
+/// Unused dimensions have size 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [u32; 3],
+    pub global: [u32; 3],
+    pub local: [u32; 3],
+}
+
+impl NdRange {
+    pub const TASK: Self = Self { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    Value(Vec<u8>),
+    /// A range of device memory. A null pointer has address and size 0.
+    Buffer { address: u64, bytes: u64 },
+    Local { bytes: u32 },
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub arguments: Vec<Argument>,
+    pub range: NdRange,
+}
+
+impl Launch {
+    /// The address and size of the buffer that a global memory is.
+    pub fn buffer(&self, memory: &Memory) -> Option<(u64, u64)> {
+        let Space::Global { param, .. } = memory.space else { return None };
+        match self.arguments[param as usize] {
+            Argument::Buffer { address, bytes } => Some((address, bytes)),
+            _ => None,
+        }
+    }
+
+    pub fn input(&self, kernel: &Kernel, input: Input) -> BigUint {
+        let NdRange { dimensions, offset, global, local } = self.range;
+        let groups = [0, 1, 2].map(|axis| global[axis] / local[axis]);
+        BigUint::from(match input {
+            Input::Param(index) => {
+                return match &self.arguments[index as usize] {
+                    Argument::Value(bytes) => BigUint::from_bytes_le(bytes),
+                    Argument::Buffer { address, .. } => (*address).into(),
+                    Argument::Local { .. } => BigUint::ZERO,
+                };
+            }
+            Input::GlobalSize(axis) => global[axis as usize],
+            Input::LocalSize(axis) => local[axis as usize],
+            Input::GroupCount(axis) => groups[axis as usize],
+            Input::GlobalOffset(axis) => offset[axis as usize],
+            Input::Dimensions => dimensions,
+            Input::TotalItems => global.iter().product(),
+            Input::TotalGroups => groups.iter().product(),
+            Input::ItemsPerGroup => local.iter().product(),
+            Input::Distinct => self.buffers_are_distinct(kernel).into(),
+        })
+    }
+
+    fn buffers_are_distinct(&self, kernel: &Kernel) -> bool {
+        let accesses = kernel.accesses();
+        let used = kernel.memories.iter().filter(|(id, _)| !accesses[*id].is_empty());
+        let buffers: Vec<_> = used.filter_map(|(id, memory)| Some((id, self.buffer(memory)?))).collect();
+        let is_written = |id: MemoryId| accesses[id].iter().any(|&access| kernel[access].is_store());
+        buffers.iter().filter(|(id, _)| is_written(*id)).all(|&(written, (start, bytes))| {
+            buffers.iter().all(|&(other, (from, size))| other == written || from + size <= start || start + bytes <= from)
+        })
+    }
+}
+
+/// An access outside its buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stray {
+    pub memory: MemoryId,
+    pub pos: Pos,
+    pub is_store: bool,
+    pub offset: u32,
+    pub bytes: u32,
+}
+
+impl Stray {
+    pub fn diagnostic(&self, kernel: &Kernel, launch: &Launch) -> Diagnostic {
+        let memory = &kernel.memories[self.memory];
+        let size = launch.buffer(memory).map_or(memory.bytes.into(), |(_, bytes)| bytes);
+        let verb = if self.is_store { "writes" } else { "reads" };
+        let message = format!(
+            "kernel `{}` {verb} {} bytes at offset {}, outside the {size} bytes of `{}`",
+            kernel.signature.name, self.bytes, self.offset as i32, memory.name
+        );
+        Diagnostic::error("out-of-bounds", self.pos, message, "guard the index, or pass a larger buffer")
+    }
+}
+
+/// The most work-items that a group may have.
+pub const MAX_GROUP_SIZE: u32 = 32768;

@@ -1,0 +1,27 @@
+//! The kernel IR: a tree of loops with predicated bodies, over bit vectors of any width.
+
+mod builder;
+mod diagnostic;
+mod evaluate;
+mod expr;
+pub mod interpret;
+mod kernel;
+mod launch;
+mod operator;
+mod print;
+mod rewrite;
+mod simplify;
+mod source;
+mod verify;
+
+pub use builder::Builder;
+pub use diagnostic::{Diagnostic, Severity};
+pub use evaluate::{mask, to_signed};
+pub use expr::{Expr, Graph, bits_for};
+pub use kernel::*;
+pub use launch::{Argument, Launch, MAX_GROUP_SIZE, NdRange, Stray};
+pub use num_bigint::BigUint;
+pub use operator::{FloatFormat, Operator};
+pub use rewrite::{Pass, Rewriter};
+pub use source::{Pos, SourceFile, Sources};
+pub use verify::verify;

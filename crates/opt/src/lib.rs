@@ -1,0 +1,64 @@
+//! Loop and dataflow transformations on the kernel IR, and the analyses that they share with scheduling.
+
+pub mod affine;
+mod balance;
+mod banks;
+pub mod dependence;
+mod hoist;
+mod narrow;
+mod ndrange;
+mod promote;
+mod ranges;
+mod reuse;
+mod strength;
+mod trip_count;
+mod unroll;
+mod words;
+
+use sluice_ir::{Diagnostic, Kernel};
+
+/// Brings a kernel from the front end into the form that every engine runs: work-items are loops, loops are unrolled
+/// as asked, and each on-chip memory is accessed in words of one size.
+pub fn optimize(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kernel, Diagnostic> {
+    let mut kernel = checked(ndrange::run(kernel));
+    // Promoting an array can make a loop's bound constant, and unrolling can make an array's indices constant.
+    loop {
+        apply(&mut kernel, trip_count::run);
+        let unrolled = unroll::run(&kernel)?;
+        let changed = apply(&mut kernel, |_| unrolled);
+        apply(&mut kernel, words::run);
+        if !(apply(&mut kernel, promote::run) | changed) {
+            break;
+        }
+    }
+    warnings.extend(unroll::refusals(&kernel));
+    while apply(&mut kernel, hoist::run) {}
+    apply(&mut kernel, reuse::run);
+    apply(&mut kernel, trip_count::run);
+    if apply(&mut kernel, banks::run) {
+        apply(&mut kernel, promote::run);
+    }
+    Ok(kernel)
+}
+
+/// Reshapes arithmetic for area and clock. The result hides address patterns and wraps stray on-chip indices, so it is
+/// for hardware alone; the `origin` of each access and loop is the value of `kernel` that it came from.
+pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
+    let mut kernel = kernel.clone();
+    kernel.insts.iter_mut().for_each(|(value, inst)| inst.origin = inst.is_predicated().then_some(value));
+    checked(narrow::run(&strength::run(&narrow::run(&balance::run(&kernel)))).simplified())
+}
+
+/// Runs a pass that gives `None` where it has nothing to do, and says whether it did anything.
+fn apply(kernel: &mut Kernel, pass: impl FnOnce(&Kernel) -> Option<Kernel>) -> bool {
+    pass(kernel).map(|changed| *kernel = checked(changed.simplified())).is_some()
+}
+
+fn checked(kernel: Kernel) -> Kernel {
+    if cfg!(debug_assertions)
+        && let Err(fault) = sluice_ir::verify(&kernel)
+    {
+        panic!("{fault}\n{kernel}");
+    }
+    kernel
+}

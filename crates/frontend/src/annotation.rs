@@ -9,7 +9,9 @@ use sluice_ir::*;
 pub fn of_global(module: &Module, global: Val, sources: &mut Sources) -> Attributes {
     let table = module.globals().find(|table| table.name() == "llvm.global.annotations").and_then(Val::initializer);
     let entries = table.into_iter().flat_map(Val::operands).map(|entry| entry.operands().collect::<Vec<_>>());
-    Attributes(entries.filter(|fields| without_casts(fields[0]) == global).map(|fields| parse(&fields, sources)).collect())
+    Attributes(
+        entries.filter(|fields| without_casts(fields[0]) == global).map(|fields| parse(&fields, sources)).collect(),
+    )
 }
 
 fn without_casts(value: Val<'_>) -> Val<'_> {
@@ -20,7 +22,8 @@ fn without_casts(value: Val<'_>) -> Val<'_> {
 fn parse(fields: &[Val], sources: &mut Sources) -> Attribute {
     let text = |value: Val| without_casts(value).as_string();
     let list = without_casts(fields[4]).initializer();
-    let arguments: Vec<_> = list.iter().flat_map(|list| (0..list.ty().count() as u32).filter_map(|at| list.element(at))).collect();
+    let arguments: Vec<_> =
+        list.iter().flat_map(|list| (0..list.ty().count() as u32).filter_map(|at| list.element(at))).collect();
     Attribute {
         name: text(fields[1]).unwrap_or_default(),
         numbers: arguments.iter().filter_map(|argument| argument.as_integer()).collect(),
@@ -82,7 +85,8 @@ impl<'a> Translator<'a> {
 
     /// The position and pragmas of the loop that the terminator `latch` closes.
     pub fn loop_pragmas(&mut self, latches: &[Val<'a>]) -> (Pos, Attributes) {
-        let hints: Vec<Val> = latches.iter().filter_map(|latch| latch.metadata("llvm.loop")).flat_map(Val::nodes).flatten().collect();
+        let hints: Vec<Val> =
+            latches.iter().filter_map(|latch| latch.metadata("llvm.loop")).flat_map(Val::nodes).flatten().collect();
         let start = hints.iter().find_map(|hint| hint.metadata_pos(&mut self.log.sources));
         let pos = start.unwrap_or_else(|| latches[0].pos(&mut self.log.sources));
         let mut pragmas = self.pragmas.remove(&pos.line).unwrap_or_default();

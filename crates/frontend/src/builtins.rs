@@ -37,8 +37,15 @@ impl<'a> Translator<'a> {
             None => map_lanes(&args, &widths, |lane, _| per_lane(&overload, lane)).filter(|lanes| !lanes.is_empty()),
         };
         result.ok_or_else(|| match symbol.starts_with("_Z") || symbol == "printf" {
-            true => self.unsupported(&format!("the built-in function `{}`", overload.name), "write it as a helper function"),
-            false => Diagnostic::error("undefined", self.ir.pos(), format!("`{symbol}` is declared but never defined"), "define it in this program"),
+            true => {
+                self.unsupported(&format!("the built-in function `{}`", overload.name), "write it as a helper function")
+            }
+            false => Diagnostic::error(
+                "undefined",
+                self.ir.pos(),
+                format!("`{symbol}` is declared but never defined"),
+                "define it in this program",
+            ),
         })
     }
 
@@ -55,7 +62,9 @@ impl<'a> Translator<'a> {
                 "get_local_id" => id(WorkId::Local, axis),
                 "get_group_id" => id(WorkId::Group, axis),
                 "get_global_size" => ir.input(Input::GlobalSize(axis), 32),
-                "get_local_size" => required.map_or(ir.input(Input::LocalSize(axis), 32), |sizes| ir.constant(sizes[axis as usize], 32)),
+                "get_local_size" => {
+                    required.map_or(ir.input(Input::LocalSize(axis), 32), |sizes| ir.constant(sizes[axis as usize], 32))
+                }
                 "get_num_groups" => ir.input(Input::GroupCount(axis), 32),
                 "get_global_offset" => ir.input(Input::GlobalOffset(axis), 32),
                 _ => return None,

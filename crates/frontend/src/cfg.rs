@@ -38,7 +38,16 @@ impl<'m> Cfg<'m> {
             }
         }
         let (dominators, none) = (simple_fast(&graph, nodes[0]), vec![None; blocks.len()]);
-        let mut cfg = Self { blocks, number, successors, predecessors, is_reducible: true, innermost: none.clone(), parent: none, dominators };
+        let mut cfg = Self {
+            blocks,
+            number,
+            successors,
+            predecessors,
+            is_reducible: true,
+            innermost: none.clone(),
+            parent: none,
+            dominators,
+        };
         (0..cfg.blocks.len()).for_each(|header| cfg.find_loop(header));
         cfg
     }
@@ -59,7 +68,9 @@ impl<'m> Cfg<'m> {
     }
 
     fn dominates(&self, upper: Block, lower: Block) -> bool {
-        self.dominators.dominators(NodeIndex::new(lower)).is_some_and(|mut chain| chain.any(|node| node.index() == upper))
+        self.dominators
+            .dominators(NodeIndex::new(lower))
+            .is_some_and(|mut chain| chain.any(|node| node.index() == upper))
     }
 
     pub fn contains(&self, header: Block, block: Block) -> bool {
@@ -77,7 +88,8 @@ impl<'m> Cfg<'m> {
     /// run. With each comes an earlier one that runs exactly when it does, if there is one.
     pub fn region(&self, header: Option<Block>) -> Vec<(Block, Option<Block>)> {
         let is_inner_header = |block: Block| self.innermost[block] == Some(block) && Some(block) != header;
-        let is_member = |block: Block| header == if is_inner_header(block) { self.parent[block] } else { self.innermost[block] };
+        let is_member =
+            |block: Block| header == if is_inner_header(block) { self.parent[block] } else { self.innermost[block] };
         let members: Vec<_> = (header.unwrap_or(0)..self.blocks.len()).filter(|&block| is_member(block)).collect();
         let (end, mut post_dominator, mut twin) = (Block::MAX, FxHashMap::default(), FxHashMap::default());
         for &block in members.iter().rev() {
@@ -92,7 +104,11 @@ impl<'m> Cfg<'m> {
                 }
                 a
             };
-            let join = targets.iter().map(|&to| if to > block && is_member(to) { to } else { end }).reduce(meet).unwrap_or(end);
+            let join = targets
+                .iter()
+                .map(|&to| if to > block && is_member(to) { to } else { end })
+                .reduce(meet)
+                .unwrap_or(end);
             post_dominator.insert(block, join);
             if join != end && self.dominates(block, join) {
                 twin.insert(join, block);

@@ -24,7 +24,7 @@ pub enum Source<'a> {
     Text(&'a str),
 }
 
-pub fn find_clang() -> Option<PathBuf> {
+fn find_clang() -> Option<PathBuf> {
     which::which("clang-19").ok()?.canonicalize().ok()
 }
 
@@ -72,7 +72,12 @@ fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8
         child.wait_with_output()
     });
     let output = log.check(output.map_err(|error| {
-        Diagnostic::error("missing-tool", Pos::default(), format!("cannot run clang-19: {error}"), "run `sluice doctor`")
+        Diagnostic::error(
+            "missing-tool",
+            Pos::default(),
+            format!("cannot run clang-19: {error}"),
+            "run `sluice doctor`",
+        )
     }))?;
     let (messages, known) = (String::from_utf8_lossy(&output.stderr), log.diagnostics.len());
     messages.lines().for_each(|line| read_message(line, log));

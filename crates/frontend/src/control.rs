@@ -24,13 +24,20 @@ impl<'a> Translator<'a> {
                     self.values.insert(phi, leaves);
                 }
             }
-            if is_start || self.cfg.innermost[block] != Some(block) { self.block(block)? } else { self.inner_loop(block)? }
+            if is_start || self.cfg.innermost[block] != Some(block) {
+                self.block(block)?
+            } else {
+                self.inner_loop(block)?
+            }
         }
         Ok(())
     }
 
     fn phis(&self, block: Block) -> Vec<Val<'a>> {
-        self.cfg.blocks[block].instructions().filter(|instruction| instruction.opcode() == Some(Opcode::LLVMPHI)).collect()
+        self.cfg.blocks[block]
+            .instructions()
+            .filter(|instruction| instruction.opcode() == Some(Opcode::LLVMPHI))
+            .collect()
     }
 
     fn any_edge(&self, to: Block, wanted: impl Fn(Block) -> bool) -> Expr<'a> {
@@ -61,7 +68,8 @@ impl<'a> Translator<'a> {
     fn inner_loop(&mut self, header: Block) -> Result<()> {
         let (entered, is_latch) = (self.predicate, |from: Block| from >= header);
         let latches = self.cfg.predecessors[header].iter().filter(|&&from| is_latch(from));
-        let (pos, pragmas) = self.loop_pragmas(&latches.map(|&latch| self.cfg.blocks[latch].terminator()).collect::<Vec<_>>());
+        let (pos, pragmas) =
+            self.loop_pragmas(&latches.map(|&latch| self.cfg.blocks[latch].terminator()).collect::<Vec<_>>());
         self.ir.at(pos);
         self.ir.open_loop(pos, LoopKind::Source, pragmas);
         let phis = self.phis(header);

@@ -12,17 +12,52 @@ pub const LOOP_PREFIX: &str = "loop:";
 pub const NAMES_ARRAY: &str = "__sluice_names_array";
 
 const ATTRIBUTES: &[&str] = &[
-    "autorun", "bank_bits", "bankwidth", "blocking", "buffer_location", "depth", "doublepump", "force_pow2_depth",
-    "intel_host_accessible", "io", "local_mem_size", "max_global_work_dim", "max_replicates", "max_work_group_size",
-    "memory", "merge", "num_compute_units", "num_simd_work_items", "numbanks", "numreadports", "numwriteports",
-    "pipeline_storage", "private_copies", "register", "scheduler_target_fmax_mhz", "simple_dual_port",
-    "simple_dual_port_memory", "singlepump", "stall_enable", "task", "use_stall_enable_clusters",
+    "autorun",
+    "bank_bits",
+    "bankwidth",
+    "blocking",
+    "buffer_location",
+    "depth",
+    "doublepump",
+    "force_pow2_depth",
+    "intel_host_accessible",
+    "io",
+    "local_mem_size",
+    "max_global_work_dim",
+    "max_replicates",
+    "max_work_group_size",
+    "memory",
+    "merge",
+    "num_compute_units",
+    "num_simd_work_items",
+    "numbanks",
+    "numreadports",
+    "numwriteports",
+    "pipeline_storage",
+    "private_copies",
+    "register",
+    "scheduler_target_fmax_mhz",
+    "simple_dual_port",
+    "simple_dual_port_memory",
+    "singlepump",
+    "stall_enable",
+    "task",
+    "use_stall_enable_clusters",
     "uses_global_work_offset",
 ];
 
 const LOOP_PRAGMAS: &[&str] = &[
-    "disable_loop_pipelining", "ii", "ivdep", "loop_coalesce", "max_concurrency", "max_interleaving", "nofusion",
-    "nounroll", "pipeline_storage", "speculated_iterations", "unroll",
+    "disable_loop_pipelining",
+    "ii",
+    "ivdep",
+    "loop_coalesce",
+    "max_concurrency",
+    "max_interleaving",
+    "nofusion",
+    "nounroll",
+    "pipeline_storage",
+    "speculated_iterations",
+    "unroll",
 ];
 
 /// Pragmas that clang itself acts on.
@@ -72,7 +107,10 @@ impl Editor<'_> {
             let (name, has_arguments) = (tokens[at].text.trim_matches('_'), tokens[at + 1].text == "(");
             if ATTRIBUTES.contains(&name) && has_arguments {
                 self.replace(tokens[at], "annotate");
-                self.replace(tokens[at + 1], format!("(\"{name}\"{}", if tokens[at + 2].text == ")" { "" } else { "," }));
+                self.replace(
+                    tokens[at + 1],
+                    format!("(\"{name}\"{}", if tokens[at + 2].text == ")" { "" } else { "," }),
+                );
             } else if ATTRIBUTES.contains(&name) {
                 self.replace(tokens[at], format!("annotate(\"{name}\")"));
             }
@@ -90,7 +128,9 @@ impl Editor<'_> {
         } else if STANDARD_PRAGMAS.contains(&name.text) {
             return;
         } else if !LOOP_PRAGMAS.contains(&name.text) {
-            let similar = LOOP_PRAGMAS.iter().find(|known| strsim::osa_distance(known, &name.text.to_lowercase()) <= known.len() / 3);
+            let similar = LOOP_PRAGMAS
+                .iter()
+                .find(|known| strsim::osa_distance(known, &name.text.to_lowercase()) <= known.len() / 3);
             let fix = similar.map_or("remove it".to_owned(), |known| format!("did you mean `#pragma {known}`?"));
             let message = format!("`#pragma {}` is unknown and has no effect", name.text);
             self.log.diagnostics.push(Diagnostic::warning("unknown-pragma", pragma.pos, message, fix));
@@ -98,7 +138,12 @@ impl Editor<'_> {
             replacement = self.marker(name.text, arguments, keyword.pos.line);
         } else {
             let message = format!("`#pragma {}` has no effect, because no loop follows it", name.text);
-            self.log.diagnostics.push(Diagnostic::warning("no-effect", pragma.pos, message, "put it directly before a loop"));
+            self.log.diagnostics.push(Diagnostic::warning(
+                "no-effect",
+                pragma.pos,
+                message,
+                "put it directly before a loop",
+            ));
         }
         self.replace(pragma, replacement);
     }
@@ -139,6 +184,8 @@ impl Editor<'_> {
         } else if !arguments.is_empty() {
             values = format!(", ({})", span(arguments));
         }
-        format!("if (({{ {calls}char __pragma_ __attribute__((annotate(\"{LOOP_PREFIX}{name}\", {line}{values}))); 0; }})) {{}} else")
+        format!(
+            "if (({{ {calls}char __pragma_ __attribute__((annotate(\"{LOOP_PREFIX}{name}\", {line}{values}))); 0; }})) {{}} else"
+        )
     }
 }

@@ -39,30 +39,45 @@ impl<'a> Translator<'a> {
             LLVMFreeze | LLVMAddrSpaceCast => args[0].clone(),
             LLVMBitCast => Expr::concat(&args[0]).split(widths),
             LLVMExtractElement => vec![args[1][0].pick(&args[0])],
-            LLVMInsertElement => args[0].iter().zip(0..).map(|(&old, lane)| args[2][0].is(lane).select(args[1][0], old)).collect(),
+            LLVMInsertElement => {
+                args[0].iter().zip(0..).map(|(&old, lane)| args[2][0].is(lane).select(args[1][0], old)).collect()
+            }
             LLVMShuffleVector => {
                 let lanes = args.concat();
                 value.shuffle_mask().iter().map(|lane| lane.map_or(lanes[0].like(0), |lane| lanes[lane])).collect()
             }
-            LLVMExtractValue => args[0][self.first_leaf(value.operand(0).ty(), value.indices())..][..widths.len()].to_vec(),
+            LLVMExtractValue => {
+                args[0][self.first_leaf(value.operand(0).ty(), value.indices())..][..widths.len()].to_vec()
+            }
             LLVMInsertValue => {
                 let mut leaves = args[0].clone();
                 leaves[self.first_leaf(value.ty(), value.indices())..][..args[1].len()].copy_from_slice(&args[1]);
                 leaves
             }
-            _ => map_lanes(&args, &widths, |lane, width| scalar_operation(value, opcode, lane, width))
-                .ok_or_else(|| self.unsupported(&format!("the operation `{}`", &format!("{opcode:?}")[4..]), "use standard OpenCL C"))?,
+            _ => map_lanes(&args, &widths, |lane, width| scalar_operation(value, opcode, lane, width)).ok_or_else(
+                || {
+                    self.unsupported(
+                        &format!("the operation `{}`", &format!("{opcode:?}")[4..]),
+                        "use standard OpenCL C",
+                    )
+                },
+            )?,
         })
     }
 
     fn first_leaf(&self, aggregate: Type, path: &[u32]) -> usize {
         let Some((&index, rest)) = path.split_first() else { return 0 };
-        (0..index).map(|before| self.layout(aggregate.member(before)).len()).sum::<usize>() + self.first_leaf(aggregate.member(index), rest)
+        (0..index).map(|before| self.layout(aggregate.member(before)).len()).sum::<usize>()
+            + self.first_leaf(aggregate.member(index), rest)
     }
 }
 
 /// Applies `operation` to each lane, for results of the given widths. A scalar argument serves every lane.
-pub fn map_lanes<'a>(args: &[Leaves<'a>], widths: &[u32], operation: impl Fn(&[Expr<'a>], u32) -> Option<Expr<'a>>) -> Option<Leaves<'a>> {
+pub fn map_lanes<'a>(
+    args: &[Leaves<'a>],
+    widths: &[u32],
+    operation: impl Fn(&[Expr<'a>], u32) -> Option<Expr<'a>>,
+) -> Option<Leaves<'a>> {
     let lane = |index: usize| args.iter().map(|arg| arg[index.min(arg.len() - 1)]).collect::<Vec<_>>();
     widths.iter().enumerate().map(|(index, &width)| operation(&lane(index), width)).collect()
 }

@@ -15,7 +15,7 @@ mod signature;
 mod tokens;
 mod translator;
 
-pub use clang::{EXTENSIONS, Source, find_clang};
+pub use clang::{EXTENSIONS, Source};
 
 use sluice_ir::{Diagnostic, Kernel, Sources};
 

@@ -5,9 +5,9 @@
 #![allow(unsafe_code)]
 
 use inkwell::llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
-use inkwell::llvm_sys::{core::*, debuginfo::*, error::*, prelude::*, target::*, transforms::pass_builder::*};
-pub use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode as Opcode, LLVMRealPredicate, LLVMTypeKind as TypeKind};
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMValueKind};
+pub use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode as Opcode, LLVMRealPredicate, LLVMTypeKind as TypeKind};
+use inkwell::llvm_sys::{core::*, debuginfo::*, error::*, prelude::*, target::*, transforms::pass_builder::*};
 use sluice_ir::{Pos, Sources};
 use std::ffi::{CStr, CString, c_char};
 use std::marker::PhantomData;
@@ -24,7 +24,10 @@ fn val<'m>(raw: LLVMValueRef) -> Option<Val<'m>> {
     (!raw.is_null()).then_some(Val(raw, PhantomData))
 }
 
-fn chain<'m>(first: LLVMValueRef, next: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> impl Iterator<Item = Val<'m>> {
+fn chain<'m>(
+    first: LLVMValueRef,
+    next: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef,
+) -> impl Iterator<Item = Val<'m>> {
     std::iter::successors(val(first), move |value| val(unsafe { next(value.0) }))
 }
 
@@ -50,7 +53,8 @@ impl Module {
     pub fn parse(bitcode: &[u8]) -> Self {
         let mut module = std::ptr::null_mut();
         unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode.as_ptr().cast(), bitcode.len(), c"".as_ptr());
+            let buffer =
+                LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode.as_ptr().cast(), bitcode.len(), c"".as_ptr());
             let failed = LLVMParseBitcodeInContext2(LLVMContextCreate(), buffer, &mut module);
             LLVMDisposeMemoryBuffer(buffer);
             assert!(failed == 0, "clang 19 writes LLVM 19 bitcode");
@@ -120,7 +124,10 @@ impl<'m> Type<'m> {
 
     pub fn member(self, index: u32) -> Self {
         let is_struct = self.kind() == TypeKind::LLVMStructTypeKind;
-        Type(unsafe { if is_struct { LLVMStructGetTypeAtIndex(self.0, index) } else { LLVMGetElementType(self.0) } }, PhantomData)
+        Type(
+            unsafe { if is_struct { LLVMStructGetTypeAtIndex(self.0, index) } else { LLVMGetElementType(self.0) } },
+            PhantomData,
+        )
     }
 
     pub fn address_space(self) -> u32 {
@@ -247,8 +254,10 @@ impl<'m> Val<'m> {
 
     pub fn blocks(self) -> impl Iterator<Item = Self> {
         let some = |block: LLVMBasicBlockRef| (!block.is_null()).then_some(block);
-        std::iter::successors(some(unsafe { LLVMGetFirstBasicBlock(self.0) }), move |&block| some(unsafe { LLVMGetNextBasicBlock(block) }))
-            .filter_map(|block| val(unsafe { LLVMBasicBlockAsValue(block) }))
+        std::iter::successors(some(unsafe { LLVMGetFirstBasicBlock(self.0) }), move |&block| {
+            some(unsafe { LLVMGetNextBasicBlock(block) })
+        })
+        .filter_map(|block| val(unsafe { LLVMBasicBlockAsValue(block) }))
     }
 
     pub fn all_instructions(self) -> impl Iterator<Item = Self> {
@@ -290,7 +299,8 @@ impl<'m> Val<'m> {
     /// The text of a global variable that holds a string literal.
     pub fn as_string(self) -> Option<String> {
         let array = self.initializer().filter(|array| array.ty().kind() == TypeKind::LLVMArrayTypeKind)?;
-        let bytes = (0..array.ty().count() as u32).map_while(|at| array.element(at)?.as_integer().filter(|&byte| byte != 0));
+        let bytes =
+            (0..array.ty().count() as u32).map_while(|at| array.element(at)?.as_integer().filter(|&byte| byte != 0));
         Some(String::from_utf8_lossy(&bytes.map(|byte| byte as u8).collect::<Vec<_>>()).into_owned())
     }
 }
@@ -376,7 +386,8 @@ impl<'m> Val<'m> {
             let mut count = 0;
             let entries = LLVMGlobalCopyAllMetadata(self.0, &mut count);
             let entry = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
-            let node = entry.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
+            let node =
+                entry.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
             LLVMDisposeValueMetadataEntries(entries);
             val(node?)
         }
@@ -408,7 +419,9 @@ impl<'m> Val<'m> {
                 LLVMMetadataKind::LLVMDILocationMetadataKind => {
                     (LLVMDIScopeGetFile(LLVMDILocationGetScope(node)), LLVMDILocationGetLine(node))
                 }
-                LLVMMetadataKind::LLVMDILocalVariableMetadataKind => (LLVMDIVariableGetFile(node), LLVMDIVariableGetLine(node)),
+                LLVMMetadataKind::LLVMDILocalVariableMetadataKind => {
+                    (LLVMDIVariableGetFile(node), LLVMDIVariableGetLine(node))
+                }
                 _ => return None,
             };
             let mut length = 0;

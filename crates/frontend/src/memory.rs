@@ -43,15 +43,25 @@ impl<'a> Pointer<'a> {
 
     pub fn load(&self, ir: &'a Builder, predicate: Expr<'a>, width: u32) -> Expr<'a> {
         let loads = self.targets.iter().map(|&(memory, chosen)| {
-            (chosen, ir.load(self.access(memory), predicate & chosen, self.offset, width.next_multiple_of(8)).resize(width))
+            (
+                chosen,
+                ir.load(self.access(memory), predicate & chosen, self.offset, width.next_multiple_of(8)).resize(width),
+            )
         });
-        loads.reduce(|(_, rest), (chosen, data)| (chosen, chosen.select(data, rest))).map_or(ir.constant(0u8, width), |(_, data)| data)
+        loads
+            .reduce(|(_, rest), (chosen, data)| (chosen, chosen.select(data, rest)))
+            .map_or(ir.constant(0u8, width), |(_, data)| data)
     }
 
     pub fn store(&self, ir: &Builder, predicate: Expr<'a>, data: Expr<'a>) {
         for &(memory, chosen) in &self.targets {
             if !matches!(ir.kernel().memories[memory].space, Space::Constant(_)) {
-                ir.store(self.access(memory), predicate & chosen, self.offset, data.resize(data.width().next_multiple_of(8)));
+                ir.store(
+                    self.access(memory),
+                    predicate & chosen,
+                    self.offset,
+                    data.resize(data.width().next_multiple_of(8)),
+                );
             }
         }
     }
@@ -83,7 +93,8 @@ impl<'a> Translator<'a> {
         let pos = declared.or_else(|| self.declaration_of(object)).unwrap_or(self.ir.pos());
         let bytes = self.module.size_of(ty);
         if bytes > MAX_ARRAY_BYTES {
-            let message = format!("`{name}` has {bytes} bytes, above the limit of {MAX_ARRAY_BYTES} for an on-chip array");
+            let message =
+                format!("`{name}` has {bytes} bytes, above the limit of {MAX_ARRAY_BYTES} for an on-chip array");
             return Err(Diagnostic::error("limit", pos, message, "keep it in a `__global` buffer"));
         }
         let space = match (object.ty().address_space(), object.initializer()) {
@@ -94,7 +105,12 @@ impl<'a> Translator<'a> {
                 self.write_constant(initializer, &mut table)?;
                 Space::Constant(table.into())
             }
-            _ => return Err(self.unsupported(&format!("the program-scope variable `{name}`"), "pass a buffer, or define it as `__constant`")),
+            _ => {
+                return Err(self.unsupported(
+                    &format!("the program-scope variable `{name}`"),
+                    "pass a buffer, or define it as `__constant`",
+                ));
+            }
         };
         let is_array = |ty: &Type| ty.kind() == TypeKind::LLVMArrayTypeKind;
         let dimensions = std::iter::successors(Some(ty).filter(is_array), |ty| Some(ty.member(0)).filter(is_array));
@@ -127,7 +143,8 @@ impl<'a> Translator<'a> {
 
     /// The objects that a pointer, or an integer made from one, is derived from, and whether memory had a part in it.
     fn origins(&self, start: Val<'a>) -> (Vec<Val<'a>>, bool) {
-        let (mut pending, mut seen, mut objects, mut is_loaded) = (vec![start], FxHashSet::default(), Vec::new(), false);
+        let (mut pending, mut seen, mut objects, mut is_loaded) =
+            (vec![start], FxHashSet::default(), Vec::new(), false);
         while let Some(value) = pending.pop() {
             match value.opcode() {
                 _ if !seen.insert(value) => {}
@@ -150,7 +167,10 @@ impl<'a> Translator<'a> {
             // It can be any pointer that is stored, or that a table holds.
             let stores = self.function.all_instructions().filter(|store| store.opcode() == Some(LLVMStore));
             objects.extend(stores.flat_map(|store| self.origins(store.operand(0)).0));
-            let tables = self.module.globals().filter(|global| !global.name().starts_with("llvm.") && !global.name().starts_with(".args"));
+            let tables = self
+                .module
+                .globals()
+                .filter(|global| !global.name().starts_with("llvm.") && !global.name().starts_with(".args"));
             let mut members: Vec<_> = tables.filter_map(Val::initializer).collect();
             while let Some(member) = members.pop() {
                 if member.is_global_variable() { objects.push(member) } else { members.extend(member.operands()) }
@@ -168,7 +188,9 @@ impl<'a> Translator<'a> {
 
     pub fn pointer(&mut self, value: Val<'a>, align: u32, ordered: bool) -> Result<Pointer<'a>> {
         let (leaves, targets) = (self.leaves(value)?, self.targets(value)?);
-        let chosen = |&memory: &MemoryId| (memory, if targets.len() == 1 { self.ir.flag(true) } else { leaves[1].equals(self.tag(memory)) });
+        let chosen = |&memory: &MemoryId| {
+            (memory, if targets.len() == 1 { self.ir.flag(true) } else { leaves[1].equals(self.tag(memory)) })
+        };
         Ok(Pointer { offset: leaves[0], targets: targets.iter().map(chosen).collect(), align, ordered })
     }
 
@@ -190,7 +212,11 @@ impl<'a> Translator<'a> {
 
     pub fn load_value(&mut self, load: Val<'a>) -> Result<Leaves<'a>> {
         let pointer = self.pointer(load.operand(0), load.alignment(), load.is_volatile())?;
-        Ok(self.layout(load.ty()).iter().map(|&(at, width)| pointer.at(at).load(self.ir, self.predicate, width)).collect())
+        Ok(self
+            .layout(load.ty())
+            .iter()
+            .map(|&(at, width)| pointer.at(at).load(self.ir, self.predicate, width))
+            .collect())
     }
 
     pub fn store_value(&mut self, store: Val<'a>) -> Result<()> {
@@ -205,7 +231,12 @@ impl<'a> Translator<'a> {
     pub fn copy_or_fill(&mut self, call: Val<'a>) -> Result<()> {
         let ordered = call.operand(3).as_integer() != Some(0);
         let to = self.pointer(call.operand(0), call.argument_alignment(0), ordered)?;
-        let from = call.operand(1).ty().is_pointer().then(|| self.pointer(call.operand(1), call.argument_alignment(1), ordered)).transpose()?;
+        let from = call
+            .operand(1)
+            .ty()
+            .is_pointer()
+            .then(|| self.pointer(call.operand(1), call.argument_alignment(1), ordered))
+            .transpose()?;
         let (fill, bytes) = (self.scalar(call.operand(1))?, self.scalar(call.operand(2))?.resize(OFFSET_BITS));
         let known = bytes.as_u64().map_or(1, |bytes| bytes as u32);
         let unit = 1 << (8 | known | to.align | from.as_ref().map_or(0, |from| from.align)).trailing_zeros();
@@ -219,8 +250,12 @@ impl<'a> Translator<'a> {
             to.advanced(at, unit).store(ir, predicate, data);
         };
         match words.as_u64() {
-            Some(count) if count <= MAX_INLINE_WORDS => (0..count).for_each(|index| move_word(self.predicate, words.like(index))),
-            _ => ir.counted_loop(LoopKind::Copy, self.predicate & words.any(), words.plus(-1), |index| move_word(ir.flag(true), index)),
+            Some(count) if count <= MAX_INLINE_WORDS => {
+                (0..count).for_each(|index| move_word(self.predicate, words.like(index)))
+            }
+            _ => ir.counted_loop(LoopKind::Copy, self.predicate & words.any(), words.plus(-1), |index| {
+                move_word(ir.flag(true), index)
+            }),
         }
         Ok(())
     }
@@ -236,8 +271,12 @@ impl<'a> Translator<'a> {
     /// A pointer as a 64-bit number.
     pub fn address(&mut self, pointer: Val<'a>) -> Result<Expr<'a>> {
         let leaves = self.leaves(pointer)?;
-        let choose = |this: &Self, rest: Expr<'a>, memory| leaves[1].equals(this.tag(memory)).select(this.base(memory), rest);
-        let base = self.targets(pointer)?.into_iter().fold(self.ir.constant(0u8, 64), |rest, memory| choose(self, rest, memory));
+        let choose =
+            |this: &Self, rest: Expr<'a>, memory| leaves[1].equals(this.tag(memory)).select(this.base(memory), rest);
+        let base = self
+            .targets(pointer)?
+            .into_iter()
+            .fold(self.ir.constant(0u8, 64), |rest, memory| choose(self, rest, memory));
         Ok(base + leaves[0].resize_signed(64))
     }
 
@@ -246,7 +285,9 @@ impl<'a> Translator<'a> {
         let (first, second) = (self.leaves(a)?, self.leaves(b)?);
         let mut never_null = |pointer: Val<'a>| Ok((!self.can_be_null(pointer)).then_some(self.targets(pointer)?));
         let targets: [_; 2] = [never_null(a)?, never_null(b)?];
-        if first[1] == second[1] || targets[0] == targets[1] && targets[0].as_ref().is_some_and(|targets| targets.len() == 1) {
+        if first[1] == second[1]
+            || targets[0] == targets[1] && targets[0].as_ref().is_some_and(|targets| targets.len() == 1)
+        {
             return Ok([first[0].resize_signed(64), second[0].resize_signed(64)]);
         }
         Ok([self.address(a)?, self.address(b)?])
@@ -257,7 +298,9 @@ impl<'a> Translator<'a> {
         while let Some(value) = pending.pop() {
             match value.opcode() {
                 _ if !seen.insert(value) => {}
-                Some(LLVMGetElementPtr | LLVMPHI | LLVMSelect) => pending.extend(value.operands().filter(|operand| operand.ty().is_pointer())),
+                Some(LLVMGetElementPtr | LLVMPHI | LLVMSelect) => {
+                    pending.extend(value.operands().filter(|operand| operand.ty().is_pointer()))
+                }
                 _ if self.objects.contains_key(&value) => {}
                 _ => return true,
             }
@@ -272,7 +315,10 @@ impl<'a> Translator<'a> {
         match targets[..] {
             [only] => Ok(vec![(address - self.base(only)).resize(OFFSET_BITS), self.tag(only)]),
             [_, ..] if targets.iter().all(is_on_chip) => Ok(address.split([OFFSET_BITS, 64 - OFFSET_BITS])),
-            _ => Err(self.unsupported("a pointer made from an integer whose buffer is unknown", "add an offset to the buffer's pointer")),
+            _ => Err(self.unsupported(
+                "a pointer made from an integer whose buffer is unknown",
+                "add an offset to the buffer's pointer",
+            )),
         }
     }
 }

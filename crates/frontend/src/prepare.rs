@@ -40,17 +40,31 @@ pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(),
     Ok(())
 }
 
-fn refuse_recursion<'m>(stack: &mut Vec<Val<'m>>, checked: &mut FxHashSet<Val<'m>>, sources: &mut Sources) -> Result<(), Diagnostic> {
+fn refuse_recursion<'m>(
+    stack: &mut Vec<Val<'m>>,
+    checked: &mut FxHashSet<Val<'m>>,
+    sources: &mut Sources,
+) -> Result<(), Diagnostic> {
     let caller = stack[stack.len() - 1];
     for (call, callee) in caller.all_instructions().filter_map(|call| Some((call, call.callee()?))) {
         if !callee.is_function() {
             let fix = "call each function by name, choosing with `if` or `switch`";
-            return Err(Diagnostic::error("function-pointer", call.pos(sources), "hardware cannot call through a pointer", fix));
+            return Err(Diagnostic::error(
+                "function-pointer",
+                call.pos(sources),
+                "hardware cannot call through a pointer",
+                fix,
+            ));
         }
         if let Some(start) = stack.iter().position(|&function| function == callee) {
             let cycle: Vec<_> = stack[start..].iter().chain([&callee]).map(|function| function.name()).collect();
             let message = format!("recursion cannot be built as hardware: {}", cycle.join(" calls "));
-            return Err(Diagnostic::error("recursion", call.pos(sources), message, "use a loop, with an array as its stack"));
+            return Err(Diagnostic::error(
+                "recursion",
+                call.pos(sources),
+                message,
+                "use a loop, with an array as its stack",
+            ));
         }
         if !checked.contains(&callee) {
             stack.push(callee);

@@ -21,7 +21,9 @@ pub fn read(module: &Module, function: Val, sources: &mut Sources) -> Result<Sig
             Some(GLOBAL) => ParamKind::Global,
             Some(CONSTANT) => ParamKind::Constant,
             Some(LOCAL) => ParamKind::Local { bytes: DEFAULT_LOCAL_BYTES },
-            None if ty.kind() != TypeKind::LLVMTargetExtTypeKind => ParamKind::Value { bytes: module.size_of(ty) as u32 },
+            None if ty.kind() != TypeKind::LLVMTargetExtTypeKind => {
+                ParamKind::Value { bytes: module.size_of(ty) as u32 }
+            }
             _ => {
                 let message = format!("the type `{type_name}` of parameter `{name}` is not supported");
                 return Err(Diagnostic::error("unsupported", pos, message, "pass a `__global` buffer instead"));
@@ -29,7 +31,8 @@ pub fn read(module: &Module, function: Val, sources: &mut Sources) -> Result<Sig
         };
         params.push(Param { name, kind, type_name, qualifiers: text("kernel_arg_type_qual", index) });
     }
-    let sizes: Vec<u32> = nodes("reqd_work_group_size").iter().filter_map(|size| Some((*size)?.as_integer()? as u32)).collect();
+    let sizes: Vec<u32> =
+        nodes("reqd_work_group_size").iter().filter_map(|size| Some((*size)?.as_integer()? as u32)).collect();
     Ok(Signature {
         name: function.name(),
         pos,
@@ -68,7 +71,12 @@ impl<'a> Translator<'a> {
                             let unit = 1 << bytes.trailing_zeros().min(2);
                             for at in (0..bytes).step_by(unit as usize) {
                                 let access = Access { memory: self.objects[&value], align: unit, ordered: false };
-                                self.ir.store(access, self.predicate, pointer[0].plus(at.into()), bits.slice(at * 8, unit * 8));
+                                self.ir.store(
+                                    access,
+                                    self.predicate,
+                                    pointer[0].plus(at.into()),
+                                    bits.slice(at * 8, unit * 8),
+                                );
                             }
                             pointer
                         }

@@ -77,7 +77,14 @@ impl Builder {
     }
 
     pub fn open_loop(&self, pos: Pos, kind: LoopKind, pragmas: Attributes) -> LoopId {
-        let id = self.kernel_mut().loops.push(Loop { pos, parent: self.scope(), body: Vec::new(), kind, pragmas, inst: None });
+        let id = self.kernel_mut().loops.push(Loop {
+            pos,
+            parent: self.scope(),
+            body: Vec::new(),
+            kind,
+            pragmas,
+            inst: None,
+        });
         self.open.borrow_mut().push(id);
         id
     }
@@ -126,7 +133,9 @@ impl Builder {
 
     fn share(&self, op: Op, args: Args, width: u32, scope: Scope) -> Value {
         let mut shared = self.shared.borrow_mut();
-        *shared.entry((op, args, width)).or_insert_with_key(|(op, args, _)| self.append(op.clone(), args.clone(), width, scope))
+        *shared
+            .entry((op, args, width))
+            .or_insert_with_key(|(op, args, _)| self.append(op.clone(), args.clone(), width, scope))
     }
 
     fn append(&self, op: Op, args: Args, width: u32, scope: Scope) -> Value {

@@ -4,15 +4,9 @@ use crate::*;
 use cranelift_entity::SecondaryMap;
 use num_traits::{ToPrimitive, Zero};
 
-/// Device memory. The interpreter has checked each range against its buffer.
-pub trait GlobalMemory {
-    fn read(&self, address: u64, into: &mut [u8]);
-    fn write(&mut self, address: u64, from: &[u8]);
-}
-
 /// Runs a kernel that `opt` has given its work-item loops. On-chip memory starts as zeros; a stray read of it gives
 /// zero and a stray write is dropped.
-pub fn run(kernel: &Kernel, launch: &Launch, global: &mut dyn GlobalMemory) -> Result<(), Stray> {
+pub fn run(kernel: &Kernel, launch: &Launch, global: &mut [u8]) -> Result<(), Stray> {
     let mut on_chip = SecondaryMap::new();
     for (id, memory) in &kernel.memories {
         on_chip[id] = match &memory.space {
@@ -26,7 +20,7 @@ pub fn run(kernel: &Kernel, launch: &Launch, global: &mut dyn GlobalMemory) -> R
 struct Interpreter<'a> {
     kernel: &'a Kernel,
     launch: &'a Launch,
-    global: &'a mut dyn GlobalMemory,
+    global: &'a mut [u8],
     on_chip: SecondaryMap<MemoryId, Vec<u8>>,
     values: SecondaryMap<Value, BigUint>,
 }
@@ -39,7 +33,8 @@ impl Interpreter<'_> {
                 Op::Const(ref bits) => bits.clone(),
                 Op::Input(input) => self.launch.input(self.kernel, input) & mask(inst.width),
                 Op::Pure(operator) => {
-                    let args: Vec<_> = inst.args.iter().map(|&arg| (&self.values[arg], self.kernel[arg].width)).collect();
+                    let args: Vec<_> =
+                        inst.args.iter().map(|&arg| (&self.values[arg], self.kernel[arg].width)).collect();
                     operator.evaluate(&args, inst.width)
                 }
                 Op::Result(_) => self.values[inst.args[0]].clone(),
@@ -58,10 +53,12 @@ impl Interpreter<'_> {
 
     fn repeat(&mut self, id: LoopId, inst: &Inst) -> Result<(), Stray> {
         let kernel = self.kernel;
-        let carried: Vec<Value> = kernel.loops[id].body.iter().copied().filter(|&v| kernel[v].op == Op::Carried).collect();
+        let carried: Vec<Value> =
+            kernel.loops[id].body.iter().copied().filter(|&v| kernel[v].op == Op::Carried).collect();
         for iteration in 0u64.. {
             let source = usize::from(iteration > 0);
-            let incoming: Vec<_> = carried.iter().map(|&value| self.values[kernel[value].args[source]].clone()).collect();
+            let incoming: Vec<_> =
+                carried.iter().map(|&value| self.values[kernel[value].args[source]].clone()).collect();
             for (&value, bits) in carried.iter().zip(incoming) {
                 self.values[value] = bits;
             }
@@ -81,17 +78,17 @@ impl Interpreter<'_> {
         let offset = self.values[inst.args[1]].to_u32().expect("offsets have 32 bits");
         let mut data = if is_store { self.values[inst.args[2]].to_bytes_le() } else { Vec::new() };
         data.resize(bytes as usize, 0);
-        match self.launch.buffer(&self.kernel.memories[memory]) {
+        let cells = match self.launch.buffer(&self.kernel.memories[memory]) {
             Some((_, size)) if u64::from(offset) + u64::from(bytes) > size => {
                 return Err(Stray { memory, pos: inst.pos, is_store, offset, bytes });
             }
-            Some((address, _)) if is_store => self.global.write(address + u64::from(offset), &data),
-            Some((address, _)) => self.global.read(address + u64::from(offset), &mut data),
-            None => match self.on_chip[memory].get_mut(offset as usize..offset as usize + data.len()) {
-                Some(cells) if is_store => cells.copy_from_slice(&data),
-                Some(cells) => data.copy_from_slice(cells),
-                None => {}
-            },
+            Some((address, _)) => &mut self.global[address as usize..],
+            None => &mut self.on_chip[memory][..],
+        };
+        match cells.get_mut(offset as usize..offset as usize + data.len()) {
+            Some(cells) if is_store => cells.copy_from_slice(&data),
+            Some(cells) => data.copy_from_slice(cells),
+            None => {}
         }
         Ok(BigUint::from_bytes_le(&data))
     }

@@ -73,11 +73,15 @@ pub struct Param {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParamKind {
-    Value { bytes: u32 },
+    Value {
+        bytes: u32,
+    },
     Global,
     Constant,
     /// A `__local` pointer, for which this many bytes are built.
-    Local { bytes: u32 },
+    Local {
+        bytes: u32,
+    },
 }
 
 /// An attribute or pragma with its arguments evaluated.
@@ -123,7 +127,10 @@ pub struct Memory {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Space {
     /// The buffer passed as a parameter. One that is not `restrict` may overlap another such.
-    Global { param: u32, restrict: bool },
+    Global {
+        param: u32,
+        restrict: bool,
+    },
     Local,
     Private,
     /// A table that is never written.
@@ -315,7 +322,10 @@ impl Kernel {
 
     /// The loops in program order, each after those inside it.
     pub fn all_loops(&self) -> Vec<LoopId> {
-        self.walk(None).into_iter().filter_map(|value| if let Op::Loop(id) = self[value].op { Some(id) } else { None }).collect()
+        self.walk(None)
+            .into_iter()
+            .filter_map(|value| if let Op::Loop(id) = self[value].op { Some(id) } else { None })
+            .collect()
     }
 
     /// The terms of a predicate that must all be set.

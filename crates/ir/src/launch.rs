@@ -19,8 +19,13 @@ impl NdRange {
 pub enum Argument {
     Value(Vec<u8>),
     /// A range of device memory. A null pointer has address and size 0.
-    Buffer { address: u64, bytes: u64 },
-    Local { bytes: u32 },
+    Buffer {
+        address: u64,
+        bytes: u64,
+    },
+    Local {
+        bytes: u32,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +73,9 @@ impl Launch {
         let buffers: Vec<_> = used.filter_map(|(id, memory)| Some((id, self.buffer(memory)?))).collect();
         let is_written = |id: MemoryId| accesses[id].iter().any(|&access| kernel[access].is_store());
         buffers.iter().filter(|(id, _)| is_written(*id)).all(|&(written, (start, bytes))| {
-            buffers.iter().all(|&(other, (from, size))| other == written || from + size <= start || start + bytes <= from)
+            buffers
+                .iter()
+                .all(|&(other, (from, size))| other == written || from + size <= start || start + bytes <= from)
         })
     }
 }

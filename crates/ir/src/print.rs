@@ -17,10 +17,14 @@ impl Display for Kernel {
         for (id, memory) in &self.memories {
             write!(out, "  {id} {} ", memory.name)?;
             match &memory.space {
-                Space::Global { param, restrict } => writeln!(out, "{} {param}", if *restrict { "restrict" } else { "global" })?,
+                Space::Global { param, restrict } => {
+                    writeln!(out, "{} {param}", if *restrict { "restrict" } else { "global" })?
+                }
                 Space::Local => writeln!(out, "local {}", memory.bytes)?,
                 Space::Private => writeln!(out, "private {}", memory.bytes)?,
-                Space::Constant(table) => writeln!(out, "constant {} {:#x}", memory.bytes, BigUint::from_bytes_le(table))?,
+                Space::Constant(table) => {
+                    writeln!(out, "constant {} {:#x}", memory.bytes, BigUint::from_bytes_le(table))?
+                }
             }
         }
         self.print_body(out, None, 2)?;
@@ -57,7 +61,12 @@ impl Kernel {
                 }
             }
             inst.args.iter().try_for_each(|arg| write!(out, " {arg}"))?;
-            writeln!(out, " @{}{}", inst.pos.line, inst.name.as_ref().map_or(String::new(), |name| format!(" ; {name}")))?;
+            writeln!(
+                out,
+                " @{}{}",
+                inst.pos.line,
+                inst.name.as_ref().map_or(String::new(), |name| format!(" ; {name}"))
+            )?;
         }
         Ok(())
     }

@@ -27,7 +27,9 @@ pub(crate) fn simplify<'g>(operator: Operator, args: &[Expr<'g>], width: u32) ->
             if operator.is_commutative() && rank(a) > rank(b) {
                 return Some(Expr::apply(operator, &[b, a], width));
             }
-            b.as_constant().and_then(|bits| with_constant(operator, a, b, &bits, width)).or_else(|| binary(operator, a, b))
+            b.as_constant()
+                .and_then(|bits| with_constant(operator, a, b, &bits, width))
+                .or_else(|| binary(operator, a, b))
         }
         _ => None,
     }
@@ -65,7 +67,13 @@ fn with_constant<'g>(operator: Operator, a: Expr<'g>, b: Expr<'g>, bits: &BigUin
             }
             inner.binary(operator, first.binary(operator, b))
         }
-        Eq if a.width() == 1 => if zero { !a } else { a },
+        Eq if a.width() == 1 => {
+            if zero {
+                !a
+            } else {
+                a
+            }
+        }
         ULt if zero => a.number(0u8, 1),
         SLt if zero => a.sign(),
         Eq => {
@@ -79,7 +87,8 @@ fn with_constant<'g>(operator: Operator, a: Expr<'g>, b: Expr<'g>, bits: &BigUin
 
 fn binary<'g>(operator: Operator, a: Expr<'g>, b: Expr<'g>) -> Option<Expr<'g>> {
     let opposite = |x: Expr<'g>, y: Expr<'g>| x.operands(Not) == Some([y]) || y.operands(Not) == Some([x]);
-    let holds = |outer: Expr<'g>, operator, part| outer.operands::<2>(operator).is_some_and(|args| args.contains(&part));
+    let holds =
+        |outer: Expr<'g>, operator, part| outer.operands::<2>(operator).is_some_and(|args| args.contains(&part));
     Some(match operator {
         And | Or if a == b => a,
         Xor | Sub if a == b => a.like(0),

@@ -26,7 +26,8 @@ type Verdict = Result<(), (Value, &'static str)>;
 
 impl Verifier<'_> {
     fn reaches(&self, value: Value, scope: Scope) -> bool {
-        self.seen[value] && self.kernel[value].scope.is_none_or(|home| self.kernel.enclosing(scope).any(|id| id == home))
+        self.seen[value]
+            && self.kernel[value].scope.is_none_or(|home| self.kernel.enclosing(scope).any(|id| id == home))
     }
 
     fn body(&mut self, scope: Scope) -> Verdict {
@@ -38,20 +39,30 @@ impl Verifier<'_> {
             require(self.widths_suit(inst), "its widths do not suit its operation")?;
             let reached = match inst.op {
                 Op::Carried => scope.is_some_and(|id| self.reaches(inst.args[0], kernel.loops[id].parent)),
-                Op::Result(id) => self.closed[id] && kernel.loops[id].parent == scope && kernel[inst.args[0]].scope == Some(id),
+                Op::Result(id) => {
+                    self.closed[id] && kernel.loops[id].parent == scope && kernel[inst.args[0]].scope == Some(id)
+                }
                 Op::Loop(id) => {
                     require(kernel.loops[id].parent == scope && !self.closed[id], "its loop is misplaced or repeated")?;
                     self.body(Some(id))?;
                     self.closed[id] = true;
-                    inst.args.iter().enumerate().all(|(at, &arg)| self.reaches(arg, if at == 1 { Some(id) } else { scope }))
+                    inst.args
+                        .iter()
+                        .enumerate()
+                        .all(|(at, &arg)| self.reaches(arg, if at == 1 { Some(id) } else { scope }))
                 }
                 _ => inst.args.iter().all(|&arg| self.reaches(arg, scope)),
             };
             require(reached, "an operand does not reach it")?;
             self.seen[value] = true;
         }
-        let is_stranded = |&&value: &&Value| kernel[value].op == Op::Carried && !self.reaches(kernel[value].args[1], scope);
-        kernel.body_of(scope).iter().find(is_stranded).map_or(Ok(()), |&value| Err((value, "its next value does not reach it")))
+        let is_stranded =
+            |&&value: &&Value| kernel[value].op == Op::Carried && !self.reaches(kernel[value].args[1], scope);
+        kernel
+            .body_of(scope)
+            .iter()
+            .find(is_stranded)
+            .map_or(Ok(()), |&value| Err((value, "its next value does not reach it")))
     }
 
     fn widths_suit(&self, inst: &Inst) -> bool {

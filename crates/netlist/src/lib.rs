@@ -1,0 +1,18 @@
+//! The one description of a design's hardware. Verilog, the simulator and the area ledger all come from it.
+
+pub mod area;
+mod arithmetic;
+mod builder;
+mod cell;
+mod fifo;
+pub mod interface;
+mod pipeline;
+mod storage;
+pub mod timing;
+pub mod verilog;
+
+pub use builder::{Net, Register};
+pub use cell::*;
+pub use fifo::Fifo;
+pub use pipeline::{Unit, UnitKey, Units};
+pub use storage::{Implementation, StorageSpec};

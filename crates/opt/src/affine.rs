@@ -68,7 +68,8 @@ impl Polynomial {
 
     /// The terms with an atom that is `wanted`, and the others.
     pub fn partition(&self, wanted: impl Fn(Atom) -> bool) -> (Self, Self) {
-        let (with, without) = self.0.clone().into_iter().partition(|(product, _)| product.iter().any(|&atom| wanted(atom)));
+        let (with, without) =
+            self.0.clone().into_iter().partition(|(product, _)| product.iter().any(|&atom| wanted(atom)));
         (Self(with), Self(without))
     }
 
@@ -88,7 +89,10 @@ impl Polynomial {
 
     /// The greatest common divisor of the variable terms' coefficients; 0 if there are none.
     pub fn granularity(&self) -> u32 {
-        self.0.iter().filter(|(product, _)| !product.is_empty()).fold(0, |divisor, (_, coefficient)| gcd(divisor, coefficient.unsigned_abs()))
+        self.0
+            .iter()
+            .filter(|(product, _)| !product.is_empty())
+            .fold(0, |divisor, (_, coefficient)| gcd(divisor, coefficient.unsigned_abs()))
     }
 }
 
@@ -116,7 +120,10 @@ impl<'k> Affine<'k> {
         if let Some(known) = self.known.borrow().get(&value) {
             return known.clone();
         }
-        let polynomial = self.derive(value).filter(|sum| sum.0.len() <= MAX_TERMS).unwrap_or_else(|| Polynomial::atom(Atom::Opaque(value)));
+        let polynomial = self
+            .derive(value)
+            .filter(|sum| sum.0.len() <= MAX_TERMS)
+            .unwrap_or_else(|| Polynomial::atom(Atom::Opaque(value)));
         self.known.borrow_mut().insert(value, polynomial.clone());
         polynomial
     }
@@ -156,7 +163,9 @@ impl<'k> Affine<'k> {
         match (&inst.op, &inst.args[..]) {
             _ if next == carried => Some(Polynomial::default()),
             _ if depth > 256 || inst.width < self.kernel[carried].width.min(32) => None,
-            (Op::Pure(Add), &[moving, fixed] | &[fixed, moving]) if is_fixed(fixed) => Some(before(moving)?.plus(&self.of(fixed), 1)),
+            (Op::Pure(Add), &[moving, fixed] | &[fixed, moving]) if is_fixed(fixed) => {
+                Some(before(moving)?.plus(&self.of(fixed), 1))
+            }
             (Op::Pure(Sub), &[moving, fixed]) if is_fixed(fixed) => Some(before(moving)?.plus(&self.of(fixed), -1)),
             (Op::Pure(Slice(0) | ZExt | SExt), &[source]) => before(source),
             _ => None,
@@ -168,7 +177,14 @@ impl<'k> Affine<'k> {
         let (width, unused) = (self.kernel[value].width, 32 - self.kernel[value].width);
         let terms = self.of(value).0.into_iter().map(|(product, coefficient)| {
             let is_unsigned = product.is_empty() && !signed;
-            (product, if is_unsigned { ((coefficient as u32) << unused >> unused) as i32 } else { coefficient << unused >> unused })
+            (
+                product,
+                if is_unsigned {
+                    ((coefficient as u32) << unused >> unused) as i32
+                } else {
+                    coefficient << unused >> unused
+                },
+            )
         });
         let polynomial = Polynomial::collect(terms);
         let (low, high) = self.range(&polynomial)?;
@@ -180,25 +196,35 @@ impl<'k> Affine<'k> {
     pub fn range(&self, polynomial: &Polynomial) -> Option<(i64, i64)> {
         let most = |atom: &Atom| match *atom {
             Atom::Iteration(id) => self.kernel.constant_u64(self.kernel.repeats(id)?)?.try_into().ok(),
-            Atom::Opaque(value) => match self.kernel.operands(value, URem).and_then(|[_, divisor]| self.kernel.constant_u64(divisor)) {
-                Some(divisor @ 1..0x8000_0000) => Some(divisor as i64 - 1),
-                _ => (self.kernel[value].width < 32).then(|| (1 << self.kernel[value].width) - 1),
-            },
+            Atom::Opaque(value) => {
+                match self.kernel.operands(value, URem).and_then(|[_, divisor]| self.kernel.constant_u64(divisor)) {
+                    Some(divisor @ 1..0x8000_0000) => Some(divisor as i64 - 1),
+                    _ => (self.kernel[value].width < 32).then(|| (1 << self.kernel[value].width) - 1),
+                }
+            }
         };
         polynomial.0.iter().try_fold((0i64, 0i64), |(low, high), (product, &coefficient)| {
-            let extreme = product.iter().try_fold(i64::from(coefficient), |extreme, atom| extreme.checked_mul(most(atom)?))?;
+            let extreme =
+                product.iter().try_fold(i64::from(coefficient), |extreme, atom| extreme.checked_mul(most(atom)?))?;
             let other = if product.is_empty() { extreme } else { 0 };
-            Some((low.checked_add(extreme.min(other))?, high.checked_add(extreme.max(other))?)).filter(|&(low, high)| low > -(1 << 31) && high < 1 << 31)
+            Some((low.checked_add(extreme.min(other))?, high.checked_add(extreme.max(other))?))
+                .filter(|&(low, high)| low > -(1 << 31) && high < 1 << 31)
         })
     }
 
     /// The largest power of two that always divides it.
     pub fn alignment(&self, polynomial: &Polynomial) -> u32 {
         let zeros = |atom: &Atom| match *atom {
-            Atom::Opaque(value) => self.kernel.operands(value, And).and_then(|[_, bits]| self.kernel.constant(bits)?.trailing_zeros()).unwrap_or(0) as u32,
+            Atom::Opaque(value) => self
+                .kernel
+                .operands(value, And)
+                .and_then(|[_, bits]| self.kernel.constant(bits)?.trailing_zeros())
+                .unwrap_or(0) as u32,
             Atom::Iteration(_) => 0,
         };
-        let term = |(product, coefficient): (&Product, &i32)| coefficient.trailing_zeros() + product.iter().map(zeros).sum::<u32>();
+        let term = |(product, coefficient): (&Product, &i32)| {
+            coefficient.trailing_zeros() + product.iter().map(zeros).sum::<u32>()
+        };
         1 << polynomial.0.iter().map(term).fold(30, u32::min)
     }
 
@@ -218,7 +244,8 @@ impl<'k> Affine<'k> {
 
     fn drift(&self, polynomial: &Polynomial, id: LoopId, depth: u32) -> Option<i32> {
         polynomial.0.iter().try_fold(0i32, |sum, (product, coefficient)| {
-            let drifts: Vec<i32> = product.iter().map(|&atom| self.atom_drift(atom, id, depth)).collect::<Option<_>>()?;
+            let drifts: Vec<i32> =
+                product.iter().map(|&atom| self.atom_drift(atom, id, depth)).collect::<Option<_>>()?;
             match drifts[..] {
                 _ if drifts.iter().all(|&drift| drift == 0) => Some(sum),
                 [drift] => Some(sum.wrapping_add(drift.wrapping_mul(*coefficient))),
@@ -238,8 +265,12 @@ impl<'k> Affine<'k> {
             Op::Pure(Add | Sub) => through(value),
             Op::Pure(Slice(0) | ZExt | SExt) => through(inst.args[0]),
             Op::Pure(URem | SRem) if !self.kernel.is_inside(inst.args[1], id) => through(inst.args[0]),
-            Op::Pure(Slice(_) | UDiv | SDiv) => through(inst.args[0]).map(i32::signum).filter(|_| through(inst.args[0]).is_some_and(|drift| drift.abs() <= 1)),
-            Op::Pure(Select) => [through(inst.args[1])?, through(inst.args[2])?].into_iter().max_by_key(|drift| drift.abs()),
+            Op::Pure(Slice(_) | UDiv | SDiv) => through(inst.args[0])
+                .map(i32::signum)
+                .filter(|_| through(inst.args[0]).is_some_and(|drift| drift.abs() <= 1)),
+            Op::Pure(Select) => {
+                [through(inst.args[1])?, through(inst.args[2])?].into_iter().max_by_key(|drift| drift.abs())
+            }
             _ => None,
         }
     }
@@ -249,15 +280,25 @@ impl<'k> Affine<'k> {
         let (kernel, inst) = (self.kernel, &self.kernel[next]);
         let before = |value: Value| self.counter_drift(counter, value, depth + 1);
         let is_wrap = |term: &Value| {
-            kernel.operands::<2>(*term, Eq).is_some_and(|sides| sides.iter().any(|&side| side != counter && kernel[side].op == Op::Carried))
+            kernel
+                .operands::<2>(*term, Eq)
+                .is_some_and(|sides| sides.iter().any(|&side| side != counter && kernel[side].op == Op::Carried))
         };
         match (&inst.op, &inst.args[..]) {
             _ if next == counter || inst.scope < kernel[counter].scope => Some(0),
             _ if depth > 8 => None,
-            (Op::Pure(Select), &[when, _, held]) if held == counter && kernel.conjuncts(when).iter().any(is_wrap) => Some(0),
+            (Op::Pure(Select), &[when, _, held]) if held == counter && kernel.conjuncts(when).iter().any(is_wrap) => {
+                Some(0)
+            }
             (Op::Pure(Select), &[_, a, b]) => [before(a)?, before(b)?].into_iter().max_by_key(|drift| drift.abs()),
-            (Op::Pure(Add), &[a, b] | &[b, a]) if kernel.operands::<1>(b, ZExt).is_some_and(|[bit]| kernel[bit].width == 1) => Some(before(a)? + 1),
-            (Op::Pure(Add), &[a, b]) => kernel.constant(b).and_then(|_| before(a)?.checked_add(self.of(b).as_constant()?)),
+            (Op::Pure(Add), &[a, b] | &[b, a])
+                if kernel.operands::<1>(b, ZExt).is_some_and(|[bit]| kernel[bit].width == 1) =>
+            {
+                Some(before(a)? + 1)
+            }
+            (Op::Pure(Add), &[a, b]) => {
+                kernel.constant(b).and_then(|_| before(a)?.checked_add(self.of(b).as_constant()?))
+            }
             (Op::Pure(Slice(0) | ZExt | SExt | URem | SRem), &[a, ..]) => before(a),
             _ => None,
         }

@@ -10,7 +10,9 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let mut sites = FxHashMap::default();
     let mut memories = kernel.memories.clone();
     let mut banks_of: FxHashMap<MemoryId, Vec<MemoryId>> = FxHashMap::default();
-    for (id, accesses) in kernel.accesses().iter().filter(|(id, accesses)| !accesses.is_empty() && !kernel.memories[*id].is_global()) {
+    for (id, accesses) in
+        kernel.accesses().iter().filter(|(id, accesses)| !accesses.is_empty() && !kernel.memories[*id].is_global())
+    {
         let (memory, word) = (&kernel.memories[id], kernel.access_bytes(accesses[0]));
         let period = accesses.iter().fold(0, |period, &value| gcd(period, affine.offset(value).granularity()));
         if period <= word || !period.is_multiple_of(word) {
@@ -22,7 +24,13 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
             let column = i64::from(offset.constant_term()).rem_euclid(period.into()) as u32;
             let bank = *banks.entry(column).or_insert_with(|| memories.push(column_of(memory, column, period, word)));
             let row = offset.plus(&Polynomial::constant(column as i32), -1).0.into_iter();
-            sites.insert(value, (bank, Polynomial(row.map(|(product, bytes)| (product, bytes / period as i32 * word as i32)).collect())));
+            sites.insert(
+                value,
+                (
+                    bank,
+                    Polynomial(row.map(|(product, bytes)| (product, bytes / period as i32 * word as i32)).collect()),
+                ),
+            );
         }
         banks_of.insert(id, banks.into_values().collect());
     }
@@ -38,7 +46,9 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
 fn column_of(memory: &Memory, column: u32, period: u32, word: u32) -> Memory {
     let starts = (column..=memory.bytes.saturating_sub(word)).step_by(period as usize);
     let space = match &memory.space {
-        Space::Constant(table) => Space::Constant(starts.clone().flat_map(|at| &table[at as usize..][..word as usize]).copied().collect()),
+        Space::Constant(table) => {
+            Space::Constant(starts.clone().flat_map(|at| &table[at as usize..][..word as usize]).copied().collect())
+        }
         other => other.clone(),
     };
     Memory { space, bytes: starts.count() as u32 * word, strides: Vec::new(), ..memory.clone() }
@@ -74,7 +84,8 @@ impl<'a> Pass<'a> for Banks<'a> {
             }
             (&Op::Load(access), Some((memory, offset))) => {
                 let access = Access { memory: *memory, ..access };
-                rewriter.set(value, ir.load(access, rewriter.predicate(value), self.build(rewriter, offset), inst.width));
+                rewriter
+                    .set(value, ir.load(access, rewriter.predicate(value), self.build(rewriter, offset), inst.width));
             }
             (&Op::Store(access), Some((memory, offset))) => {
                 let access = Access { memory: *memory, ..access };
@@ -92,7 +103,11 @@ impl<'a> Banks<'a> {
             Atom::Opaque(value) => rewriter.get(value).resize(OFFSET_BITS),
         };
         let zero = rewriter.new.constant(0u8, OFFSET_BITS);
-        let terms = polynomial.0.iter().rev().map(|(product, &factor)| product.iter().map(atom).fold(zero.plus(factor.into()), |a, b| a * b));
+        let terms = polynomial
+            .0
+            .iter()
+            .rev()
+            .map(|(product, &factor)| product.iter().map(atom).fold(zero.plus(factor.into()), |a, b| a * b));
         terms.fold(zero, |sum, term| sum + term)
     }
 }

@@ -24,12 +24,15 @@ pub fn dependences(affine: &Affine) -> Vec<Dependence> {
     kernel.walk(None).into_iter().zip(0u32..).for_each(|(value, at)| position[value] = at);
     let mut found = Vec::new();
     for (first, sources) in accesses.iter() {
-        for (second, sinks) in accesses.iter().filter(|&(second, _)| second == first || kernel.may_overlap(first, second)) {
+        for (second, sinks) in
+            accesses.iter().filter(|&(second, _)| second == first || kernel.may_overlap(first, second))
+        {
             let stores: Vec<Value> = sinks.iter().copied().filter(|&sink| kernel[sink].is_store()).collect();
             for &from in sources {
                 for &to in if kernel[from].is_store() { sinks } else { &stores } {
                     let pair = Pair { affine, from, to, same_memory: first == second };
-                    let mut add = |carrier| found.push(Dependence { from, to, carrier, unless_distinct: first != second });
+                    let mut add =
+                        |carrier| found.push(Dependence { from, to, carrier, unless_distinct: first != second });
                     if position[from] < position[to] && pair.meet_in_one_iteration() {
                         add(None);
                     }
@@ -67,14 +70,16 @@ impl Pair<'_> {
     /// Whether `fixed + later - earlier` can be in the window, where the last two take values independently.
     fn can_meet(&self, fixed: &Polynomial, earlier: &Polynomial, later: &Polynomial) -> bool {
         let (low, high) = self.window();
-        let divisor = i64::from([fixed, earlier, later].iter().fold(0, |divisor, part| gcd(divisor, part.granularity())));
+        let divisor =
+            i64::from([fixed, earlier, later].iter().fold(0, |divisor, part| gcd(divisor, part.granularity())));
         let constant = i64::from(fixed.constant_term());
         let in_phase = divisor == 0 || low + (constant - low).rem_euclid(divisor) <= high;
         in_phase && self.spread(fixed, earlier, later).is_none_or(|(least, most)| least <= high && most >= low)
     }
 
     fn spread(&self, fixed: &Polynomial, earlier: &Polynomial, later: &Polynomial) -> Option<(i64, i64)> {
-        let [fixed, earlier, later] = [self.affine.range(fixed)?, self.affine.range(earlier)?, self.affine.range(later)?];
+        let [fixed, earlier, later] =
+            [self.affine.range(fixed)?, self.affine.range(earlier)?, self.affine.range(later)?];
         Some((fixed.0 + later.0 - earlier.1, fixed.1 + later.1 - earlier.0))
     }
 
@@ -88,14 +93,16 @@ impl Pair<'_> {
             Atom::Iteration(id) => !common.contains(&id),
             Atom::Opaque(value) => kernel[value].scope.is_some_and(|id| !common.contains(&id)),
         };
-        let [(earlier, from), (later, to)] = [self.from, self.to].map(|access| self.affine.offset(access).partition(is_inner));
+        let [(earlier, from), (later, to)] =
+            [self.from, self.to].map(|access| self.affine.offset(access).partition(is_inner));
         self.can_meet(&to.plus(&from, -1), &earlier, &later)
     }
 
     /// Whether they can overlap in any two iterations of one run of the loop, whatever the source promises.
     pub fn can_ever_meet(&self, id: LoopId) -> bool {
         let varies = |atom: Atom| self.affine.varies_in(atom, id);
-        let [(earlier, from), (later, to)] = [self.from, self.to].map(|access| self.affine.offset(access).partition(varies));
+        let [(earlier, from), (later, to)] =
+            [self.from, self.to].map(|access| self.affine.offset(access).partition(varies));
         !self.same_memory || self.can_meet(&to.plus(&from, -1), &earlier, &later)
     }
 
@@ -118,19 +125,23 @@ impl Pair<'_> {
         if is_shared && accesses.iter().all(|access| !access.ordered) {
             return None;
         }
-        let applies = |pragma: &&Attribute| pragma.memories.is_empty() || accesses.iter().any(|access| pragma.memories.contains(&access.memory));
+        let applies = |pragma: &&Attribute| {
+            pragma.memories.is_empty() || accesses.iter().any(|access| pragma.memories.contains(&access.memory))
+        };
         let mut promises = kernel.loops[id].pragmas.all("ivdep").filter(applies);
         promises.try_fold(1, |distance: u32, pragma| Some(distance.max(*pragma.numbers.first()? as u32)))
     }
 
     fn proven_distance(&self, id: LoopId) -> Option<u32> {
         let varies = |atom: Atom| self.affine.varies_in(atom, id);
-        let [(earlier, from), (later, to)] = [self.from, self.to].map(|access| self.affine.offset(access).partition(varies));
+        let [(earlier, from), (later, to)] =
+            [self.from, self.to].map(|access| self.affine.offset(access).partition(varies));
         let fixed = to.plus(&from, -1);
         if !self.can_meet(&fixed, &earlier, &later) {
             return None;
         }
-        let [(stride, earlier), (other_stride, later)] = [earlier, later].map(|part| part.factor_out(Atom::Iteration(id)));
+        let [(stride, earlier), (other_stride, later)] =
+            [earlier, later].map(|part| part.factor_out(Atom::Iteration(id)));
         if stride != other_stride || stride.partition(varies).0 != Polynomial::default() {
             return Some(1);
         }
@@ -155,15 +166,20 @@ impl Pair<'_> {
             let [Atom::Iteration(id)] = product[..] else { return None };
             stride.plus(&self.affine.of(self.affine.kernel.repeats(id)?), -step).as_constant()
         };
-        margin().zip(fixed.as_constant()).is_some_and(|(margin, fixed)| i64::from(margin) + i64::from(fixed) > high.max(-low) && margin > 0)
+        margin()
+            .zip(fixed.as_constant())
+            .is_some_and(|(margin, fixed)| i64::from(margin) + i64::from(fixed) > high.max(-low) && margin > 0)
     }
 
     /// For two accesses of one loop that meet again only in a later run of it: how many iterations more than the
     /// loop's length lie between them, if every run covers the same offsets.
     pub fn lag_between_runs(&self) -> Option<i64> {
         let id = self.affine.kernel[self.from].scope.filter(|_| self.same_memory)?;
-        let [(stride, from), (other_stride, to)] = [self.from, self.to].map(|access| self.affine.offset(access).factor_out(Atom::Iteration(id)));
-        let stride = i64::from(stride.as_constant().filter(|&stride| stride != 0 && other_stride.as_constant() == Some(stride))?);
+        let [(stride, from), (other_stride, to)] =
+            [self.from, self.to].map(|access| self.affine.offset(access).factor_out(Atom::Iteration(id)));
+        let stride = i64::from(
+            stride.as_constant().filter(|&stride| stride != 0 && other_stride.as_constant() == Some(stride))?,
+        );
         let gap = i64::from(to.as_constant()?) - i64::from(from.as_constant()?);
         let (low, high) = self.window();
         Some(((low - gap) * stride.signum()).min((high - gap) * stride.signum()).div_euclid(stride.abs()))

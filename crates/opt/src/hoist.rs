@@ -8,8 +8,17 @@ use sluice_ir::*;
 
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let affine = Affine::new(kernel);
-    let plans: FxHashMap<_, _> = kernel.all_loops().into_iter().map(|id| (id, plan(&affine, id))).filter(|(_, words)| !words.is_empty()).collect();
-    (!plans.is_empty()).then(|| kernel.rewritten(|rewriter| rewriter.body(&mut Hoist { plans, word_of: FxHashMap::default(), held: FxHashMap::default() }, None)))
+    let plans: FxHashMap<_, _> = kernel
+        .all_loops()
+        .into_iter()
+        .map(|id| (id, plan(&affine, id)))
+        .filter(|(_, words)| !words.is_empty())
+        .collect();
+    (!plans.is_empty()).then(|| {
+        kernel.rewritten(|rewriter| {
+            rewriter.body(&mut Hoist { plans, word_of: FxHashMap::default(), held: FxHashMap::default() }, None)
+        })
+    })
 }
 
 /// The accesses of one loop's body to one word.
@@ -29,8 +38,12 @@ fn plan(affine: &Affine, id: LoopId) -> Vec<Word> {
     }
     let mut groups: Vec<Vec<Value>> = Vec::new();
     let mut numbers = FxHashMap::default();
-    for &value in all.iter().filter(|&&value| kernel[value].scope == Some(id) && !kernel.is_inside(kernel[value].args[1], id)) {
-        let number = *numbers.entry((memory_of(value), kernel[value].args[1], kernel.access_bytes(value))).or_insert(groups.len());
+    for &value in
+        all.iter().filter(|&&value| kernel[value].scope == Some(id) && !kernel.is_inside(kernel[value].args[1], id))
+    {
+        let number = *numbers
+            .entry((memory_of(value), kernel[value].args[1], kernel.access_bytes(value)))
+            .or_insert(groups.len());
         groups.resize(groups.len().max(number + 1), Vec::new());
         groups[number].push(value);
     }
@@ -40,17 +53,24 @@ fn plan(affine: &Affine, id: LoopId) -> Vec<Word> {
         let is_written = accesses.iter().any(|&value| kernel[value].is_store());
         let is_always = |predicate: &Value| kernel.constant_u64(*predicate) == Some(1);
         let predicates = || accesses.iter().map(|&value| kernel[value].args[0]);
-        let shared = || predicates().next().filter(|&first| !kernel.is_inside(first, id) && predicates().all(|other| other == first));
+        let shared = || {
+            predicates()
+                .next()
+                .filter(|&first| !kernel.is_inside(first, id) && predicates().all(|other| other == first))
+        };
         let predicate = predicates().find(is_always).or_else(shared)?;
         let collides = |&to: &Value| {
             let pair = Pair { affine, from, to, same_memory: memory_of(to) == memory };
-            (pair.same_memory || kernel.may_overlap(memory, memory_of(to))) && !accesses.contains(&to) && pair.can_ever_meet(id)
+            (pair.same_memory || kernel.may_overlap(memory, memory_of(to)))
+                && !accesses.contains(&to)
+                && pair.can_ever_meet(id)
         };
         // Work-items that only read a word must not have it written back for them by another group.
         let is_parallel = matches!(kernel.loops[id].kind, LoopKind::Groups | LoopKind::Items);
         let is_read = accesses.iter().any(|&value| !kernel[value].is_store());
         let others = if is_written { &all } else { &stores };
-        (is_read && !(is_written && is_parallel) && !others.iter().any(collides)).then_some(Word { accesses, predicate })
+        (is_read && !(is_written && is_parallel) && !others.iter().any(collides))
+            .then_some(Word { accesses, predicate })
     };
     groups.into_iter().filter_map(word).collect()
 }
@@ -82,11 +102,18 @@ impl<'a> Hoist<'a> {
         let (words, entered) = (self.plans[&id].clone(), rewriter.predicate(kernel.loop_inst(id)));
         let site = |rewriter: &Rewriter<'a>, word: &Word, value: Value| {
             ir.at(kernel[value].pos);
-            (kernel[value].access().expect("it is an access"), entered & rewriter.get(word.predicate), rewriter.get(kernel[value].args[1]))
+            (
+                kernel[value].access().expect("it is an access"),
+                entered & rewriter.get(word.predicate),
+                rewriter.get(kernel[value].args[1]),
+            )
         };
         for word in &words {
             let (access, predicate, offset) = site(rewriter, word, word.accesses[0]);
-            self.held.insert(word.accesses[0], ir.load(access, predicate, offset, kernel.access_bytes(word.accesses[0]) * 8));
+            self.held.insert(
+                word.accesses[0],
+                ir.load(access, predicate, offset, kernel.access_bytes(word.accesses[0]) * 8),
+            );
             self.word_of.extend(word.accesses.iter().map(|&value| (value, word.accesses[0])));
         }
         rewriter.open_loop(id);

@@ -28,7 +28,9 @@ impl<'a> Pass<'a> for Narrow {
                     Not => !cut(0),
                     Select => args[0].select(cut(1), cut(2)),
                     Shl => cut(0) << args[1].resize(self.sizes[inst.args[1]].unsigned),
-                    LShr | AShr => args[0].binary(operator, args[1].resize(self.sizes[inst.args[1]].unsigned)).resize(width),
+                    LShr | AShr => {
+                        args[0].binary(operator, args[1].resize(self.sizes[inst.args[1]].unsigned)).resize(width)
+                    }
                     Mul | SMul => self.product(inst, &args, width),
                     UDiv | URem | SDiv | SRem => self.division(inst, operator, &args).resize(width),
                     _ => return rewriter.copy(self, value),
@@ -60,8 +62,10 @@ impl Narrow {
                 false => Size { signed: size.unsigned + 1, ..size },
             }
         });
-        let (unsigned, signed) = (operand_sizes.map(|size| size.unsigned.min(width)), operand_sizes.map(|size| size.signed.min(width)));
-        let (operator, widths) = if signed[0] * signed[1] < unsigned[0] * unsigned[1] { (SMul, signed) } else { (Mul, unsigned) };
+        let (unsigned, signed) =
+            (operand_sizes.map(|size| size.unsigned.min(width)), operand_sizes.map(|size| size.signed.min(width)));
+        let (operator, widths) =
+            if signed[0] * signed[1] < unsigned[0] * unsigned[1] { (SMul, signed) } else { (Mul, unsigned) };
         Expr::apply(operator, &[0, 1].map(|index| args[index].extend(widths[index], is_signed)), width)
     }
 

@@ -29,7 +29,10 @@ pub fn run(kernel: &Kernel) -> Kernel {
             Some(sizes) => (sizes.map(|size| ir.constant(size, 32)), ir.constant(sizes.iter().product::<u32>(), 32)),
             None => {
                 let bounded = |size: Expr<'_>| size.resize(bits_for(MAX_GROUP_SIZE.into())).resize(32).value;
-                (sizes(Input::LocalSize).map(|size| ir.expr(bounded(size))), ir.expr(bounded(ir.input(Input::ItemsPerGroup, 32))))
+                (
+                    sizes(Input::LocalSize).map(|size| ir.expr(bounded(size))),
+                    ir.expr(bounded(ir.input(Input::ItemsPerGroup, 32))),
+                )
             }
         };
         ir.counted_loop(LoopKind::Groups, always, ir.input(Input::TotalGroups, 32).plus(-1), |_| {
@@ -53,7 +56,8 @@ fn odometer<'a>(ir: &'a Builder, sizes: [Expr<'a>; 3]) -> [Expr<'a>; 3] {
         if last.as_u64() == Some(0) {
             return last;
         }
-        let width = last.as_u64().map(bits_for).or(size.operands(Operator::ZExt).map(|[narrow]| narrow.width())).unwrap_or(32);
+        let width =
+            last.as_u64().map(bits_for).or(size.operands(Operator::ZExt).map(|[narrow]| narrow.width())).unwrap_or(32);
         let digit = ir.carried(ir.constant(0u8, width));
         let wraps = digit.equals(last.resize(width));
         ir.set_next(digit, steps.select(digit.plus(1).when(!wraps), digit));

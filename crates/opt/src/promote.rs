@@ -8,11 +8,24 @@ use std::collections::{BTreeMap, BTreeSet};
 const MAX_INDEXED_WORDS: u32 = 4;
 
 /// Attributes that ask for RAM.
-const RAM_ATTRIBUTES: &[&str] = &["memory", "numbanks", "bankwidth", "bank_bits", "singlepump", "doublepump", "numreadports", "numwriteports", "max_replicates", "simple_dual_port"];
+const RAM_ATTRIBUTES: &[&str] = &[
+    "memory",
+    "numbanks",
+    "bankwidth",
+    "bank_bits",
+    "singlepump",
+    "doublepump",
+    "numreadports",
+    "numwriteports",
+    "max_replicates",
+    "simple_dual_port",
+];
 
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let (mut words, mut folds) = (FxHashMap::default(), false);
-    for (id, accesses) in kernel.accesses().iter().filter(|(id, accesses)| !accesses.is_empty() && !kernel.memories[*id].is_global()) {
+    for (id, accesses) in
+        kernel.accesses().iter().filter(|(id, accesses)| !accesses.is_empty() && !kernel.memories[*id].is_global())
+    {
         let (memory, word) = (&kernel.memories[id], kernel.access_bytes(accesses[0]));
         let is_fixed = |value: &Value| kernel.constant(kernel[*value].args[1]).is_some();
         let wants_ram = RAM_ATTRIBUTES.iter().any(|name| memory.attributes.get(name).is_some());
@@ -23,7 +36,8 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
         folds |= matches!(memory.space, Space::Constant(_)) && accesses.iter().any(is_fixed);
     }
     (folds || !words.is_empty()).then(|| {
-        let promoted: Vec<_> = kernel.memories.iter().filter(|(id, _)| words.contains_key(id)).map(|(_, memory)| memory.clone()).collect();
+        let promoted: Vec<_> =
+            kernel.memories.iter().filter(|(id, _)| words.contains_key(id)).map(|(_, memory)| memory.clone()).collect();
         let mut new = kernel.rewritten(|rewriter| rewriter.body(&mut Promote { words, cells: BTreeMap::new() }, None));
         new.promoted.extend(promoted);
         new
@@ -49,8 +63,17 @@ impl<'a> Pass<'a> for Promote<'a> {
                 let (offset, word) = (rewriter.get(kernel[value].args[1]), kernel.access_bytes(value));
                 let is_table = matches!(kernel.memories[memory].space, Space::Constant(_));
                 if self.words.contains_key(&memory) || is_table && offset.as_constant().is_some() {
-                    let choices: Vec<_> = reachable(kernel, memory, word, offset.as_u64()).map(|cell| self.read(ir, cell, word)).collect();
-                    rewriter.set(value, if choices.is_empty() { ir.constant(0u8, word * 8) } else { offset.above(word.ilog2()).pick(&choices) });
+                    let choices: Vec<_> = reachable(kernel, memory, word, offset.as_u64())
+                        .map(|cell| self.read(ir, cell, word))
+                        .collect();
+                    rewriter.set(
+                        value,
+                        if choices.is_empty() {
+                            ir.constant(0u8, word * 8)
+                        } else {
+                            offset.above(word.ilog2()).pick(&choices)
+                        },
+                    );
                 } else {
                     rewriter.copy(self, value);
                 }
@@ -59,7 +82,8 @@ impl<'a> Pass<'a> for Promote<'a> {
                 let (args, word) = (rewriter.args(value), self.words[&memory]);
                 let index = args[1].above(word.ilog2()).resize(bits_for((kernel.memories[memory].bytes / word).into()));
                 for cell in reachable(kernel, memory, word, args[1].as_u64()) {
-                    let written = (args[0] & index.is((cell.1 / word).into())).select(args[2], self.read(ir, cell, word));
+                    let written =
+                        (args[0] & index.is((cell.1 / word).into())).select(args[2], self.read(ir, cell, word));
                     self.cells.insert(cell, written);
                 }
             }
@@ -79,7 +103,9 @@ impl<'a> Promote<'a> {
     fn read(&self, ir: &'a Builder, cell: Cell, word: u32) -> Expr<'a> {
         let space = ir.kernel().memories[cell.0].space.clone();
         match space {
-            Space::Constant(table) => ir.constant(BigUint::from_bytes_le(&table[cell.1 as usize..][..word as usize]), word * 8),
+            Space::Constant(table) => {
+                ir.constant(BigUint::from_bytes_le(&table[cell.1 as usize..][..word as usize]), word * 8)
+            }
             _ => self.cells.get(&cell).copied().unwrap_or_else(|| ir.constant(0u8, word * 8)),
         }
     }
@@ -96,7 +122,8 @@ impl<'a> Promote<'a> {
         }
         let current = |this: &Self, cell: Cell| this.read(ir, cell, this.words[&cell.0]);
         rewriter.open_loop(id);
-        let carried: Vec<_> = written.iter().map(|&cell| (cell, current(self, cell), ir.carried(current(self, cell)))).collect();
+        let carried: Vec<_> =
+            written.iter().map(|&cell| (cell, current(self, cell), ir.carried(current(self, cell)))).collect();
         for &(cell, _, inside) in &carried {
             ir.name(inside.value, &kernel.memories[cell.0].name.as_str().into());
             self.cells.insert(cell, inside);

@@ -36,7 +36,9 @@ pub fn sizes(kernel: &Kernel) -> SecondaryMap<Value, Size> {
                 Slice(low) => (u(0).saturating_sub(low), s(0).saturating_sub(low)),
                 Add => (u(0).max(u(1)) + 1, s(0).max(s(1)) + 1),
                 Sub => (UNKNOWN, s(0).max(s(1)) + 1),
-                Mul | SMul if inst.args.iter().all(|&arg| kernel[arg].width == inst.width) => (u(0) + u(1), s(0) + s(1)),
+                Mul | SMul if inst.args.iter().all(|&arg| kernel[arg].width == inst.width) => {
+                    (u(0) + u(1), s(0) + s(1))
+                }
                 Mul => (u(0) + u(1), UNKNOWN),
                 SMul => (UNKNOWN, s(0) + s(1)),
                 And => (u(0).min(u(1)), s(0).max(s(1))),
@@ -57,8 +59,13 @@ pub fn sizes(kernel: &Kernel) -> SecondaryMap<Value, Size> {
         };
         // Dividing by zero gives all ones, whatever the dividend's size.
         let can_overflow = matches!(inst.op, Op::Pure(UDiv | SDiv)) && kernel.constant(inst.args[1]).is_none();
-        let (unsigned, signed) = if can_overflow { (UNKNOWN, if inst.op == Op::Pure(UDiv) { u(0) + 1 } else { s(0) + 1 }) } else { (unsigned, signed) };
-        sizes[value] = Size { unsigned: unsigned.max(1).min(inst.width), signed: signed.min(unsigned + 1).max(1).min(inst.width) };
+        let (unsigned, signed) = if can_overflow {
+            (UNKNOWN, if inst.op == Op::Pure(UDiv) { u(0) + 1 } else { s(0) + 1 })
+        } else {
+            (unsigned, signed)
+        };
+        sizes[value] =
+            Size { unsigned: unsigned.max(1).min(inst.width), signed: signed.min(unsigned + 1).max(1).min(inst.width) };
     }
     sizes
 }
@@ -72,7 +79,12 @@ pub fn demands(kernel: &Kernel) -> SecondaryMap<Value, u32> {
         for (index, &arg) in inst.args.iter().enumerate() {
             let needed = match (&inst.op, index) {
                 (Op::Pure(Select), 0) | (Op::Pure(Shl), 1) => UNKNOWN,
-                (Op::Pure(Add | Sub | Mul | SMul | And | Or | Xor | Not | Select | ZExt | SExt) | Op::Carried | Op::Result(_), _) => own,
+                (
+                    Op::Pure(Add | Sub | Mul | SMul | And | Or | Xor | Not | Select | ZExt | SExt)
+                    | Op::Carried
+                    | Op::Result(_),
+                    _,
+                ) => own,
                 (Op::Pure(Shl), _) => own.saturating_sub(kernel.constant_u64(inst.args[1]).unwrap_or(0) as u32),
                 (Op::Pure(Slice(low)), _) => low + own,
                 (Op::Load(access) | Op::Store(access), 1) if !kernel.memories[access.memory].is_global() => {

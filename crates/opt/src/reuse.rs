@@ -24,8 +24,12 @@ fn find_sources(affine: &Affine, scope: Scope, sources: &mut FxHashMap<Value, Va
         let inside = if let Op::Loop(id) = kernel[value].op { kernel.walk(Some(id)) } else { vec![value] };
         for store in inside {
             let Op::Store(Access { memory: written, .. }) = kernel[store].op else { continue };
-            for (&memory, known) in available.iter_mut().filter(|(memory, _)| **memory == written || kernel.may_overlap(**memory, written)) {
-                known.retain(|&from| !Pair { affine, from, to: store, same_memory: memory == written }.meet_in_one_iteration());
+            for (&memory, known) in
+                available.iter_mut().filter(|(memory, _)| **memory == written || kernel.may_overlap(**memory, written))
+            {
+                known.retain(|&from| {
+                    !Pair { affine, from, to: store, same_memory: memory == written }.meet_in_one_iteration()
+                });
             }
         }
         let Some(access) = kernel[value].access() else { continue };
@@ -36,8 +40,11 @@ fn find_sources(affine: &Affine, scope: Scope, sources: &mut FxHashMap<Value, Va
         let known = available.entry(access.memory).or_default();
         let conditions = kernel.conjuncts(kernel[value].args[0]);
         let serves = |&&earlier: &&Value| {
-            let has_run = kernel.constant_u64(kernel[earlier].args[0]) == Some(1) || conditions.contains(&kernel[earlier].args[0]);
-            has_run && kernel.access_bytes(earlier) == kernel.access_bytes(value) && affine.offset(earlier) == affine.offset(value)
+            let has_run = kernel.constant_u64(kernel[earlier].args[0]) == Some(1)
+                || conditions.contains(&kernel[earlier].args[0]);
+            has_run
+                && kernel.access_bytes(earlier) == kernel.access_bytes(value)
+                && affine.offset(earlier) == affine.offset(value)
         };
         match known.iter().find(serves).filter(|_| !kernel[value].is_store()) {
             Some(&earlier) => drop(sources.insert(value, kernel[earlier].args.get(2).copied().unwrap_or(earlier))),

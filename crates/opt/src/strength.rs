@@ -9,7 +9,8 @@ const MAX_TERMS: usize = 3;
 
 pub fn run(kernel: &Kernel) -> Kernel {
     let live = kernel.liveness();
-    let quotients = kernel.insts.iter().filter(|(value, inst)| live[*value] && matches!(inst.op, Op::Pure(UDiv | SDiv)));
+    let quotients =
+        kernel.insts.iter().filter(|(value, inst)| live[*value] && matches!(inst.op, Op::Pure(UDiv | SDiv)));
     let quotients = quotients.map(|(value, inst)| ((inst.op.clone(), inst.args.clone()), value)).collect();
     kernel.rewritten(|rewriter| rewriter.body(&mut Strength { quotients }, None))
 }
@@ -21,15 +22,24 @@ struct Strength {
 impl<'a> Pass<'a> for Strength {
     fn rewrite(&mut self, rewriter: &mut Rewriter<'a>, value: Value) {
         let inst = &rewriter.old[value];
-        let Op::Pure(operator @ (Mul | SMul | UDiv | SDiv | URem | SRem)) = inst.op else { return rewriter.copy(self, value) };
+        let Op::Pure(operator @ (Mul | SMul | UDiv | SDiv | URem | SRem)) = inst.op else {
+            return rewriter.copy(self, value);
+        };
         let (a, b) = (rewriter.get(inst.args[0]), rewriter.get(inst.args[1]));
         let division = if matches!(operator, SDiv | SRem) { SDiv } else { UDiv };
         let cheaper = match operator {
-            Mul | SMul => shifts_and_adds(a.extend(inst.width, operator == SMul), b.extend(inst.width, operator == SMul)),
+            Mul | SMul => {
+                shifts_and_adds(a.extend(inst.width, operator == SMul), b.extend(inst.width, operator == SMul))
+            }
             UDiv | SDiv => by_reciprocal(a, b, operator == SDiv),
             _ => {
-                let shared = self.quotients.contains_key(&(Op::Pure(division), inst.args.clone())).then(|| a.binary(division, b));
-                by_reciprocal(a, b, operator == SRem).or(shared).map(|quotient| a - shifts_and_adds(quotient, b).unwrap_or_else(|| quotient * b))
+                let shared = self
+                    .quotients
+                    .contains_key(&(Op::Pure(division), inst.args.clone()))
+                    .then(|| a.binary(division, b));
+                by_reciprocal(a, b, operator == SRem)
+                    .or(shared)
+                    .map(|quotient| a - shifts_and_adds(quotient, b).unwrap_or_else(|| quotient * b))
             }
         };
         match cheaper {
@@ -48,7 +58,9 @@ fn shifts_and_adds<'a>(x: Expr<'a>, constant: Expr<'a>) -> Option<Expr<'a>> {
         digits.push((is_negative, shift));
     }
     digits.sort();
-    let add = |sum: Expr<'a>, &(is_negative, shift): &(bool, u32)| if is_negative { sum - x.shift_up(shift) } else { sum + x.shift_up(shift) };
+    let add = |sum: Expr<'a>, &(is_negative, shift): &(bool, u32)| {
+        if is_negative { sum - x.shift_up(shift) } else { sum + x.shift_up(shift) }
+    };
     (digits.len() <= MAX_TERMS).then(|| digits.iter().fold(x.like(0), add))
 }
 
@@ -58,7 +70,8 @@ fn by_reciprocal<'a>(x: Expr<'a>, divisor: Expr<'a>, signed: bool) -> Option<Exp
     let magnitude = if is_negative { -divisor } else { divisor }.as_constant().filter(|bits| bits.bits() > 1)?;
     let (width, shift) = (x.width(), x.width() + (&magnitude - 1u8).bits() as u32 - u32::from(signed));
     let reciprocal = x.number((BigUint::one() << shift) / magnitude + 1u8, width + 2);
-    let product = Expr::apply(if signed { SMul } else { Mul }, &[x, reciprocal], 2 * width + 2).slice(shift, width.min(2 * width + 2 - shift));
+    let product = Expr::apply(if signed { SMul } else { Mul }, &[x, reciprocal], 2 * width + 2)
+        .slice(shift, width.min(2 * width + 2 - shift));
     let quotient = if signed { product.resize_signed(width) + x.sign().resize(width) } else { product.resize(width) };
     Some(if is_negative { -quotient } else { quotient })
 }

@@ -4,7 +4,11 @@ use sluice_ir::{Operator::*, *};
 
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let is_countable = |id: LoopId| kernel.repeats(id).is_none() && Test::of(kernel, id).is_some();
-    kernel.all_loops().into_iter().any(is_countable).then(|| kernel.rewritten(|rewriter| rewriter.body(&mut Count, None)))
+    kernel
+        .all_loops()
+        .into_iter()
+        .any(is_countable)
+        .then(|| kernel.rewritten(|rewriter| rewriter.body(&mut Count, None)))
 }
 
 struct Count;
@@ -56,28 +60,43 @@ impl Test {
             Op::Pure(comparison @ (ULt | SLt)) => (comparison, kernel.operands(test, comparison)?),
             Op::Pure(Eq) if negated => (Eq, kernel.operands(test, Eq)?),
             // `x >= 0` has been simplified to a test of the sign.
-            Op::Pure(Slice(bit)) if negated && bit + 1 == kernel[kernel[test].args[0]].width => (SLt, [kernel[test].args[0]; 2]),
+            Op::Pure(Slice(bit)) if negated && bit + 1 == kernel[kernel[test].args[0]].width => {
+                (SLt, [kernel[test].args[0]; 2])
+            }
             _ => return None,
         };
         let counts_on_left = kernel.is_inside(left, id);
         let (moving, bound) = if counts_on_left { (left, right) } else { (right, left) };
         let extension = [SExt, ZExt].into_iter().find_map(|kind| Some((kind, kernel.operands::<1>(moving, kind)?[0])));
         let (counter, lead) = split_constant(kernel, extension.map_or(moving, |(_, source)| source));
-        if kernel[counter].op != Op::Carried || kernel[counter].scope != Some(id) || bound != moving && kernel.is_inside(bound, id) {
+        if kernel[counter].op != Op::Carried
+            || kernel[counter].scope != Some(id)
+            || bound != moving && kernel.is_inside(bound, id)
+        {
             return None;
         }
         let (base, step) = split_constant(kernel, kernel[counter].args[1]);
         let extends_sign = extension.is_some_and(|(kind, _)| kind == SExt);
-        let test = Self { counter, step, lead, extends_sign, bound, comparison, includes_bound: negated && comparison != Eq };
+        let test =
+            Self { counter, step, lead, extends_sign, bound, comparison, includes_bound: negated && comparison != Eq };
         let width = kernel[counter].width;
         // A counter that steps by a power of two and wraps never ends its loop; a signed `int` may not overflow.
-        let cannot_wrap = step.unsigned_abs().is_power_of_two() && (extension.is_none() || width >= 32) || comparison == SLt && width >= 32;
+        let cannot_wrap = step.unsigned_abs().is_power_of_two() && (extension.is_none() || width >= 32)
+            || comparison == SLt && width >= 32;
         let stays_in_range = || {
             let (limit, is_signed) = (kernel.constant_u64(bound)?, comparison == SLt);
-            Some(step > 0 && extension.is_none() && u128::from(limit) + (step as u128) < 1 << (width - u32::from(is_signed)))
+            Some(
+                step > 0
+                    && extension.is_none()
+                    && u128::from(limit) + (step as u128) < 1 << (width - u32::from(is_signed)),
+            )
         };
         let approaches = comparison == Eq || (step > 0) == (counts_on_left != negated);
-        let is_exact = if comparison == Eq { step.unsigned_abs().is_power_of_two() && extension.is_none() } else { cannot_wrap || stays_in_range() == Some(true) };
+        let is_exact = if comparison == Eq {
+            step.unsigned_abs().is_power_of_two() && extension.is_none()
+        } else {
+            cannot_wrap || stays_in_range() == Some(true)
+        };
         (base == counter && step != 0 && width <= 64 && approaches && is_exact).then_some(test)
     }
 
@@ -101,7 +120,8 @@ impl Test {
         let slack = i64::from(self.includes_bound) - 1;
         // A rotated `for` loop is entered only if the test passed one step earlier.
         let (before, first) = (compared(self.lead - self.step), compared(self.lead));
-        let guards = kernel.enclosing(Some(id)).flat_map(|around| kernel.conjuncts(kernel[kernel.loop_inst(around)].args[0]));
+        let guards =
+            kernel.enclosing(Some(id)).flat_map(|around| kernel.conjuncts(kernel[kernel.loop_inst(around)].args[0]));
         let entry_test = passes(before);
         if guards.map(|guard| rewriter.get(guard)).any(|guard| guard == entry_test) {
             return steps(before, slack);

@@ -10,7 +10,8 @@ const MAX_INSTRUCTIONS: usize = 4_000_000;
 const MAX_TRIAL_ITERATIONS: u64 = 4096;
 
 pub fn run(kernel: &Kernel) -> Result<Option<Kernel>, Diagnostic> {
-    let requests: FxHashMap<_, _> = kernel.all_loops().into_iter().filter_map(|id| Some((id, request(kernel, id)?))).collect();
+    let requests: FxHashMap<_, _> =
+        kernel.all_loops().into_iter().filter_map(|id| Some((id, request(kernel, id)?))).collect();
     if requests.is_empty() {
         return Ok(None);
     }
@@ -24,7 +25,12 @@ pub fn refusals(kernel: &Kernel) -> Vec<Diagnostic> {
     let asks = |id: &LoopId| kernel.loops[*id].pragmas.get("unroll").is_some_and(|pragma| pragma.numbers.is_empty());
     let warn = |id: LoopId| {
         let message = "this loop is not unrolled, because the number of its iterations is not a constant";
-        Diagnostic::warning("no-effect", kernel.loops[id].pos, message, "give it a constant bound, or write `#pragma unroll N`")
+        Diagnostic::warning(
+            "no-effect",
+            kernel.loops[id].pos,
+            message,
+            "give it a constant bound, or write `#pragma unroll N`",
+        )
     };
     let mut warnings: Vec<_> = kernel.all_loops().into_iter().filter(asks).map(warn).collect();
     warnings.dedup();
@@ -63,7 +69,9 @@ impl<'a> Pass<'a> for Unroll {
     fn rewrite(&mut self, rewriter: &mut Rewriter<'a>, value: Value) {
         let kernel = rewriter.old;
         let Op::Loop(id) = kernel[value].op else { return rewriter.copy(self, value) };
-        let Some(&factor) = self.requests.get(&id).filter(|_| self.error.is_none()) else { return rewriter.copy(self, value) };
+        let Some(&factor) = self.requests.get(&id).filter(|_| self.error.is_none()) else {
+            return rewriter.copy(self, value);
+        };
         if rewriter.skip_if_never_run(value) {
             self.changed = true;
             return;
@@ -76,14 +84,21 @@ impl<'a> Pass<'a> for Unroll {
             return rewriter.copy(self, value);
         }
         if copies > MAX_COPIES {
-            self.refuse(kernel, id, format!("unrolling makes {copies} copies of this loop, above the limit of {MAX_COPIES}"));
+            self.refuse(
+                kernel,
+                id,
+                format!("unrolling makes {copies} copies of this loop, above the limit of {MAX_COPIES}"),
+            );
             return rewriter.copy(self, value);
         }
         self.changed = true;
         if bound.is_some() {
             let outer = rewriter.guard;
             rewriter.guard = rewriter.predicate(value);
-            rewriter.carried(id).iter().for_each(|&carried| rewriter.set(carried, rewriter.get(kernel[carried].args[0])));
+            rewriter
+                .carried(id)
+                .iter()
+                .for_each(|&carried| rewriter.set(carried, rewriter.get(kernel[carried].args[0])));
             self.repeat_body(rewriter, id, copies, exact.is_some());
             rewriter.guard = outer;
             let unrolled = &mut rewriter.new.kernel_mut().unrolled;
@@ -98,7 +113,12 @@ impl<'a> Pass<'a> for Unroll {
 
 impl Unroll {
     fn refuse(&mut self, kernel: &Kernel, id: LoopId, message: String) {
-        self.error.get_or_insert(Diagnostic::error("limit", kernel.loops[id].pos, message, "unroll it by a smaller factor"));
+        self.error.get_or_insert(Diagnostic::error(
+            "limit",
+            kernel.loops[id].pos,
+            message,
+            "unroll it by a smaller factor",
+        ));
     }
 
     fn by_factor(&mut self, rewriter: &mut Rewriter, id: LoopId, factor: u64, divides: bool) {
@@ -109,12 +129,15 @@ impl Unroll {
             match pragma.name.as_str() {
                 "unroll" => pragma.name = "unrolled".into(),
                 // Iterations that were `safelen` apart are now closer.
-                "ivdep" => pragma.numbers.iter_mut().for_each(|distance| *distance = (*distance / factor as i64).max(1)),
+                "ivdep" => {
+                    pragma.numbers.iter_mut().for_each(|distance| *distance = (*distance / factor as i64).max(1))
+                }
                 _ => {}
             }
         }
         ir.open_loop(kernel.loops[id].pos, kernel.loops[id].kind, pragmas);
-        let carried: Vec<_> = rewriter.carried(id).into_iter().map(|old| (old, ir.carried(rewriter.get(kernel[old].args[0])))).collect();
+        let carried: Vec<_> =
+            rewriter.carried(id).into_iter().map(|old| (old, ir.carried(rewriter.get(kernel[old].args[0])))).collect();
         carried.iter().for_each(|&(old, new)| rewriter.set(old, new));
         let (again, next) = self.repeat_body(rewriter, id, factor, divides);
         carried.iter().zip(next).for_each(|(&(_, new), next)| ir.set_next(new, next));
@@ -128,24 +151,40 @@ impl Unroll {
 
     /// Copies the body, leaving each value used after the loop as that of the last copy to run. Returns whether a further
     /// iteration would run, and the carried values for it.
-    fn repeat_body<'a>(&mut self, rewriter: &mut Rewriter<'a>, id: LoopId, copies: u64, all_run: bool) -> (Expr<'a>, Vec<Expr<'a>>) {
+    fn repeat_body<'a>(
+        &mut self,
+        rewriter: &mut Rewriter<'a>,
+        id: LoopId,
+        copies: u64,
+        all_run: bool,
+    ) -> (Expr<'a>, Vec<Expr<'a>>) {
         let kernel = rewriter.old;
         let siblings = kernel.body_of(kernel.loops[id].parent).iter();
-        let escaping: Vec<Value> = siblings.filter(|&&value| kernel[value].op == Op::Result(id) && rewriter.is_live(value)).map(|&value| kernel[value].args[0]).collect();
+        let escaping: Vec<Value> = siblings
+            .filter(|&&value| kernel[value].op == Op::Result(id) && rewriter.is_live(value))
+            .map(|&value| kernel[value].args[0])
+            .collect();
         let (carried, again) = (rewriter.carried(id), kernel[kernel.loop_inst(id)].args[1]);
-        let (entered, mut runs, mut results, mut next) = (rewriter.guard, rewriter.new.flag(true), Vec::new(), Vec::new());
+        let (entered, mut runs, mut results, mut next) =
+            (rewriter.guard, rewriter.new.flag(true), Vec::new(), Vec::new());
         for copy in 0..copies {
             carried.iter().zip(next).for_each(|(&carried, next)| rewriter.set(carried, next));
             rewriter.guard = entered & runs;
             rewriter.body(self, Some(id));
-            let merge = |(at, &value): (usize, &Value)| results.get(at).map_or(rewriter.get(value), |&earlier| runs.select(rewriter.get(value), earlier));
+            let merge = |(at, &value): (usize, &Value)| {
+                results.get(at).map_or(rewriter.get(value), |&earlier| runs.select(rewriter.get(value), earlier))
+            };
             results = escaping.iter().enumerate().map(merge).collect();
             next = carried.iter().map(|&carried| rewriter.get(kernel[carried].args[1])).collect();
             if !all_run || copy + 1 == copies {
                 runs = runs & rewriter.get(again);
             }
             if rewriter.new.kernel().insts.len() > MAX_INSTRUCTIONS {
-                self.refuse(kernel, id, format!("unrolling makes more than {MAX_INSTRUCTIONS} operations, the limit for a kernel"));
+                self.refuse(
+                    kernel,
+                    id,
+                    format!("unrolling makes more than {MAX_INSTRUCTIONS} operations, the limit for a kernel"),
+                );
             }
             if self.error.is_some() {
                 break;
@@ -174,7 +213,12 @@ fn most_iterations(rewriter: &Rewriter, id: LoopId) -> Option<u64> {
     None
 }
 
-fn fold(rewriter: &Rewriter, id: LoopId, value: Value, known: &mut FxHashMap<Value, Option<BigUint>>) -> Option<BigUint> {
+fn fold(
+    rewriter: &Rewriter,
+    id: LoopId,
+    value: Value,
+    known: &mut FxHashMap<Value, Option<BigUint>>,
+) -> Option<BigUint> {
     let inst = &rewriter.old[value];
     if inst.scope != Some(id) {
         return rewriter.get(value).as_constant();
@@ -184,7 +228,8 @@ fn fold(rewriter: &Rewriter, id: LoopId, value: Value, known: &mut FxHashMap<Val
     }
     let Op::Pure(operator) = inst.op else { return None };
     let args: Vec<_> = inst.args.iter().map(|&arg| fold(rewriter, id, arg, known)).collect();
-    let operands: Option<Vec<_>> = args.iter().zip(&inst.args).map(|(bits, &arg)| Some((bits.as_ref()?, rewriter.old[arg].width))).collect();
+    let operands: Option<Vec<_>> =
+        args.iter().zip(&inst.args).map(|(bits, &arg)| Some((bits.as_ref()?, rewriter.old[arg].width))).collect();
     let bits = match operator {
         Operator::And if args.contains(&Some(BigUint::ZERO)) => Some(BigUint::ZERO),
         Operator::Or if args.contains(&Some(mask(inst.width))) => Some(mask(inst.width)),

@@ -9,7 +9,8 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let (mut words, mut any_split) = (SecondaryMap::new(), false);
     for (memory, accesses) in kernel.accesses().iter().filter(|(memory, _)| !kernel.memories[*memory].is_global()) {
         let unit = |&value: &Value| {
-            let align = kernel[value].access().map_or(1, |access| access.align).max(affine.alignment(&affine.offset(value)));
+            let align =
+                kernel[value].access().map_or(1, |access| access.align).max(affine.alignment(&affine.offset(value)));
             1 << (align | kernel.access_bytes(value)).trailing_zeros()
         };
         words[memory] = accesses.iter().map(unit).min().unwrap_or(1);

@@ -1,0 +1,7 @@
+//! What was built, as plain data, and its forms as JSON, HTML and terminal text.
+
+mod data;
+mod html;
+mod text;
+
+pub use data::*;

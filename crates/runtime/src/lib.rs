@@ -1,0 +1,15 @@
+//! Devices, buffers, programs and queues, in safe Rust. The OpenCL driver is a thin layer over this.
+
+mod device;
+mod engine;
+mod event;
+mod memory;
+mod program;
+mod settings;
+
+pub use device::{Action, Device};
+pub use engine::{Ended, Engine, Target};
+pub use event::{Event, Status, Times};
+pub use memory::Allocation;
+pub use program::Executable;
+pub use settings::Settings;

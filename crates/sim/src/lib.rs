@@ -1,0 +1,13 @@
+//! Cycle-accurate simulation. A [`Machine`] drives a circuit through its ports, beside a model of global memory. The
+//! circuit is either the netlist compiled to native code or its Verilog under Verilator, so both count the same cycles.
+
+mod circuit;
+mod codegen;
+mod dram;
+mod machine;
+mod native;
+pub mod verilated;
+
+pub use circuit::{Circuit, Pins};
+pub use machine::{Machine, Outcome};
+pub use native::Native;

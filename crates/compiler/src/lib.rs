@@ -1,0 +1,77 @@
+//! The whole way from a source to an `.aocx`, a kernel program, hardware, and the files of a build.
+
+mod binary;
+mod options;
+pub mod output;
+
+pub use binary::Binary;
+pub use options::Options;
+pub use sluice_frontend::{EXTENSIONS, Log, Source};
+pub use sluice_hls::Design;
+
+use sluice_board::Board;
+use sluice_ir::Program;
+use sluice_netlist::verilog;
+
+impl Binary {
+    /// Preprocesses a source. Here and below, `None` means that the log holds an error.
+    pub fn from_source(source: Source, options: &Options, board: &Board, log: &mut Log) -> Option<Self> {
+        let name = match source {
+            Source::File(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            Source::Text(_) => "program".to_owned(),
+        };
+        let board_macro = format!("-DAOCL_BOARD_{}=1", verilog::identifier(&board.name));
+        let text = sluice_frontend::preprocess(
+            source,
+            &[&[board_macro], &options.preprocessor[..], &options.language].concat(),
+            log,
+        )?;
+        Some(Self {
+            name,
+            source: text,
+            options: options.language.clone(),
+            board: board.text.clone(),
+            clock_mhz: board.clock_mhz,
+        })
+    }
+
+    /// The kernels in the form that every engine runs.
+    pub fn program(&self, log: &mut Log) -> Option<Program> {
+        let kernels = sluice_frontend::translate(&self.source, &self.options, log)?;
+        let optimize = |kernel| {
+            let optimized = sluice_opt::optimize(kernel, &mut log.diagnostics);
+            log.check(optimized)
+        };
+        let kernels = kernels.iter().map(optimize).collect::<Option<_>>()?;
+        read_sources(log);
+        Some(Program { sources: log.sources.clone(), kernels })
+    }
+}
+
+pub fn hardware(name: &str, program: &Program, board: &Board, log: &mut Log) -> Option<Design> {
+    log.check(sluice_hls::compile(name, program, board))
+}
+
+pub fn top_module(name: &str) -> String {
+    verilog::identifier(&format!("{name}_top"))
+}
+
+/// The name and text of each Verilog file.
+pub fn write_verilog(design: &Design, program: &Program) -> Vec<(String, String)> {
+    verilog::write(&design.netlist, &program.sources, &design.report.name)
+}
+
+/// Reads those of the user's files that are still there, so that their lines can be shown.
+fn read_sources(log: &mut Log) {
+    for file in
+        log.sources.files.iter_mut().filter(|file| file.text.is_empty() && std::path::Path::new(&file.name).is_file())
+    {
+        file.text = sluice_flow::files::read_text(file.name.as_ref()).unwrap_or_default();
+    }
+}
+
+/// The log's diagnostics, each with the user's own line.
+pub fn render(log: &mut Log) -> String {
+    read_sources(log);
+    log.render()
+}

@@ -1,0 +1,62 @@
+//! OpenCL build options.
+
+/// Options that allow less exact results. Sluice may always give the exact one, so they change nothing.
+const PERMISSIONS: &[&str] = &[
+    "-cl-denorms-are-zero",
+    "-cl-finite-math-only",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-kernel-arg-info",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-opt-disable",
+    "-cl-strict-aliasing",
+    "-cl-unsafe-math-optimizations",
+    "-ffp-contract=fast",
+    "-ffp-reassoc",
+    "-ffp-reassociate",
+    "-fp-relaxed",
+    "-fpc",
+    "-g",
+];
+
+const LANGUAGE: &[&str] =
+    &["-cl-single-precision-constant", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-w", "-Werror"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `-D`, `-U` and `-I`, each joined to its value.
+    pub preprocessor: Vec<String>,
+    /// Those that still matter after preprocessing.
+    pub language: Vec<String>,
+}
+
+impl Options {
+    /// Parses the string that a host passes to `clBuildProgram`.
+    pub fn from_line(line: &str) -> Result<Self, String> {
+        Self::from_words(shlex::split(line).ok_or("the build options have an unclosed quote")?)
+    }
+
+    pub fn from_words(words: impl IntoIterator<Item = String>) -> Result<Self, String> {
+        let (mut options, mut words) = (Self::default(), words.into_iter());
+        while let Some(word) = words.next() {
+            if !options.take(&word, &mut words)? {
+                return Err(format!("unknown build option `{word}`"));
+            }
+        }
+        Ok(options)
+    }
+
+    /// Takes `word`, and its value from `rest`, if it is a build option.
+    pub fn take(&mut self, word: &str, rest: &mut impl Iterator<Item = String>) -> Result<bool, String> {
+        match word {
+            "-D" | "-U" | "-I" => {
+                self.preprocessor.push(format!("{word}{}", rest.next().ok_or(format!("`{word}` needs a value"))?))
+            }
+            _ if ["-D", "-U", "-I"].iter().any(|flag| word.starts_with(flag)) => self.preprocessor.push(word.into()),
+            "-cl-fast-relaxed-math" => self.preprocessor.push("-D__FAST_RELAXED_MATH__=1".into()),
+            _ if LANGUAGE.contains(&word) => self.language.push(word.into()),
+            _ => return Ok(PERMISSIONS.contains(&word)),
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,71 @@
+//! The user's cache, and writes that never leave half a file.
+
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+pub fn failure(action: &str, path: &Path, error: io::Error) -> String {
+    format!("cannot {action} {}: {error}", path.display())
+}
+
+/// Replaces a file in one step, creating its folder.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), String> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let attempt = || {
+        std::fs::create_dir_all(folder)?;
+        let mut file =
+            tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        file.write_all(contents.as_ref())?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    attempt().map_err(|error| failure("write", path, error))
+}
+
+pub fn read_text(path: &Path) -> Result<String, String> {
+    std::fs::read(path)
+        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        .map_err(|error| failure("read", path, error))
+}
+
+/// `$SLUICE_CACHE`, or else the user's cache folder. Only its owner can enter it.
+pub fn cache() -> Result<PathBuf, String> {
+    let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let usual =
+        || Some(variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("sluice"));
+    let folder = variable("SLUICE_CACHE")
+        .or_else(usual)
+        .ok_or("there is no home folder for the cache\n  fix: set SLUICE_CACHE")?;
+    let create = || {
+        std::fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&folder)
+            .and_then(|()| std::path::absolute(&folder))
+    };
+    create().map_err(|error| {
+        failure("create the cache", &folder, error) + "\n  fix: set SLUICE_CACHE to a folder that you can write"
+    })
+}
+
+/// The cache's folder for `key`. The first time, `fill` makes its contents; it appears only when they are whole.
+pub fn cached(kind: &str, key: &[&[u8]], fill: impl FnOnce(&Path) -> Result<(), String>) -> Result<PathBuf, String> {
+    let mut hasher = blake3::Hasher::new();
+    key.iter().for_each(|part| _ = hasher.update(&part.len().to_le_bytes()).update(part));
+    let root = cache()?;
+    let folder = root.join(format!("{kind}-{}", &hasher.finalize().to_hex()[..24]));
+    if !folder.is_dir() {
+        let scratch = tempfile::tempdir_in(&root).map_err(|error| failure("write in", &root, error))?;
+        fill(scratch.path())?;
+        // Another process may have finished the same work first.
+        std::fs::rename(scratch.path(), &folder)
+            .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(failure("write", &folder, error)) })?;
+    }
+    Ok(folder)
+}
+
+pub fn scratch() -> Result<tempfile::TempDir, String> {
+    tempfile::Builder::new()
+        .prefix("sluice")
+        .tempdir()
+        .map_err(|error| failure("write in", &std::env::temp_dir(), error))
+}

@@ -1,0 +1,80 @@
+//! What is known about a kernel before any hardware is chosen.
+
+use crate::coalesce::{self, Group};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use sluice_board::Board;
+use sluice_ir::*;
+use sluice_opt::affine::{Affine, Polynomial};
+use sluice_opt::dependence::{Dependence, Pair, dependences};
+
+pub struct Facts {
+    /// Shaped for hardware. Every value below is one of its.
+    pub kernel: Kernel,
+    pub dependences: Vec<Dependence>,
+    /// For two accesses of one loop that meet only in different runs of it, see [`Pair::lag_between_runs`].
+    pub lags: FxHashMap<(Value, Value), i64>,
+    pub accesses: SecondaryMap<MemoryId, Vec<Value>>,
+    /// The global accesses that share a load or store unit.
+    pub groups: Vec<Group>,
+    pub group_of: FxHashMap<Value, usize>,
+}
+
+/// The offsets that an access goes through.
+pub struct Pattern {
+    pub offset: Polynomial,
+    pub align: u32,
+    /// The likely bytes from one iteration to the next.
+    pub stride: Option<i32>,
+}
+
+impl Facts {
+    pub fn gather(source: &Kernel, board: &Board) -> Self {
+        let (kernel, affine) = (sluice_opt::shape_for_hardware(source), Affine::new(source));
+        let shaped: FxHashMap<Value, Value> =
+            kernel.insts.iter().filter_map(|(value, inst)| Some((inst.origin?, value))).collect();
+        let mut lags = FxHashMap::default();
+        let mut translate = |old: Dependence| {
+            let (from, to) = (*shaped.get(&old.from)?, *shaped.get(&old.to)?);
+            let Some((id, distance)) = old.carrier else { return Some(Dependence { from, to, ..old }) };
+            if source[old.from].scope == source[old.to].scope && source[old.from].scope != Some(id) {
+                let pair = Pair { affine: &affine, from: old.from, to: old.to, same_memory: !old.unless_distinct };
+                lags.extend(pair.lag_between_runs().map(|lag| ((from, to), lag)));
+            }
+            let Op::Loop(id) = kernel[*shaped.get(&source.loop_inst(id))?].op else { return None };
+            Some(Dependence { from, to, carrier: Some((id, distance)), ..old })
+        };
+        let dependences: Vec<_> = dependences(&affine).into_iter().filter_map(&mut translate).collect();
+        let pattern = |value: Value| {
+            let old = kernel[value].origin.expect("accesses keep their origin");
+            let offset = affine.offset(old);
+            let align = affine.alignment(&offset).max(source[old].access().map_or(1, |access| access.align));
+            Pattern { stride: source[old].scope.map_or(Some(0), |id| affine.likely_stride(&offset, id)), align, offset }
+        };
+        let groups = coalesce::groups(&kernel, &dependences, pattern, &affine, &board.memory);
+        let group_of = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(index, group)| group.lanes.iter().map(move |lane| (lane.access, index)))
+            .collect();
+        Self { accesses: kernel.accesses(), kernel, dependences, lags, groups, group_of }
+    }
+
+    pub fn memory_of(&self, access: Value) -> MemoryId {
+        self.kernel[access].access().expect("it is an access").memory
+    }
+
+    pub fn is_on_chip(&self, access: Value) -> bool {
+        !self.kernel.memories[self.memory_of(access)].is_global()
+    }
+
+    /// The number of a loop's iterations, where it is a constant.
+    pub fn trips(&self, id: LoopId) -> Option<u64> {
+        Some(self.kernel.constant_u64(self.kernel.repeats(id)?)?.saturating_add(1))
+    }
+
+    /// Whether the loop starts only once in a launch.
+    pub fn runs_once(&self, id: LoopId) -> bool {
+        self.kernel.loops[id].parent.is_none()
+    }
+}

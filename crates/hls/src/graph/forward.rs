@@ -1,0 +1,70 @@
+//! Store forwarding: a read of RAM takes its value from a recent store to the same word, so it need not wait for one.
+
+use super::build::GraphBuilder;
+use sluice_ir::*;
+
+impl GraphBuilder<'_> {
+    /// The stores of a load's own body that it takes forwarded values from, in program order.
+    pub fn forwarded_stores(&self, load: Value) -> Vec<Value> {
+        let kernel = &self.facts.kernel;
+        let Some(id) = kernel[load].scope.filter(|&id| self.strategies[id].forwards > 0 && self.facts.is_on_chip(load))
+        else {
+            return Vec::new();
+        };
+        let is_local = |store: &Value| kernel[*store].is_store() && kernel[*store].scope == Some(id);
+        let feeds =
+            |dependence: &sluice_opt::dependence::Dependence| dependence.to == load && is_local(&dependence.from);
+        let stores = self.facts.accesses[self.facts.memory_of(load)].iter().copied().filter(is_local);
+        if self.facts.dependences.iter().any(feeds) { stores.collect() } else { Vec::new() }
+    }
+
+    /// Whether what a loop stored stays true between its runs, because nothing else in its nest writes the memory.
+    pub fn history_lasts(&self, id: LoopId, memory: MemoryId) -> bool {
+        let kernel = &self.facts.kernel;
+        let nest = kernel.enclosing(Some(id)).last().unwrap_or(id);
+        self.facts.accesses[memory].iter().all(|&other| {
+            !kernel[other].is_store() || kernel[other].scope == Some(id) || !kernel.is_inside(other, nest)
+        })
+    }
+
+    pub fn forward_stores<'g>(&'g self, load: Value, index: Expr<'g>, read: Expr<'g>) -> Expr<'g> {
+        let stores = self.forwarded_stores(load);
+        let Some(id) = self.facts.kernel[load].scope.filter(|_| !stores.is_empty()) else { return read };
+        let lasts = self.history_lasts(id, self.facts.memory_of(load));
+        let mut oldest_first = Vec::new();
+        for age in (0..self.strategies[id].forwards as usize).rev() {
+            for &store in &stores {
+                let states = || {
+                    (0..self.strategies[id].forwards).map(|_| self.new_history(index.width(), read.width())).collect()
+                };
+                let [happened, place, data] =
+                    self.histories.borrow_mut().entry(store).or_insert_with(states)[age].map(|state| self.expr(state));
+                oldest_first.push([if lasts { happened } else { happened & !self.first(id) }, place, data]);
+            }
+        }
+        oldest_first.extend(stores.iter().filter(|&&store| store < load).map(|&store| self.store_operands(store)));
+        oldest_first
+            .into_iter()
+            .fold(read, |older, [happened, place, data]| (happened & place.equals(index)).select(data, older))
+    }
+
+    fn new_history(&self, index_bits: u32, data_bits: u32) -> [Value; 3] {
+        [(Some(BigUint::ZERO), 1), (None, index_bits), (None, data_bits)]
+            .map(|(reset, width)| self.add(super::Kind::State(reset), &[], width).value)
+    }
+
+    /// Shifts each forwarded store of the loop into its history.
+    pub fn remember_stores(&self, id: LoopId) {
+        for &store in &self.facts.kernel.loops[id].body {
+            let Some(history) = self.histories.borrow().get(&store).cloned() else { continue };
+            let mut newer = self.store_operands(store);
+            for states in history.into_iter().map(|states| states.map(|state| self.expr(state))) {
+                states.iter().zip(newer).for_each(|(&state, next)| self.update(state, next));
+                newer = states;
+                if !self.history_lasts(id, self.facts.memory_of(store)) {
+                    newer[0] = newer[0] & !self.first(id);
+                }
+            }
+        }
+    }
+}

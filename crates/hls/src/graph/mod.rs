@@ -1,0 +1,163 @@
+//! The dataflow graph of a kernel. Each node acts once for each token of its scope, in order; a token is an iteration.
+//! Control flow, loop boundaries and memory ordering are all explicit here.
+
+mod build;
+mod forward;
+mod order;
+
+pub use build::{TICKET_BITS, build};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use sluice_ir::*;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Const(BigUint),
+    Input(Input),
+    Pure(Operator),
+    /// Makes the scope's tokens.
+    Head,
+    /// Whether the token is the first, or the last, of a run of its loop. Only a counted loop has a `Last`.
+    First,
+    Last,
+    /// The next free place in a ring's reorder buffer.
+    Ticket,
+    /// `(last)`. Tells the head of a loop that is not counted whether to go on.
+    Exit,
+    /// What its `Update` took in the iteration before; or the constant, if there is one, in a launch's first.
+    State(Option<BigUint>),
+    /// `(next)`.
+    Update(Value),
+    /// A node of the enclosing loop, taken once for a whole run. Nodes outside all loops are used directly.
+    Import(Value),
+    /// Stands for an inner loop among its siblings.
+    Loop(LoopId),
+    /// `(last, node)`: the node's value, or the fact that it has acted, leaves the loop with its last token.
+    Leave,
+    /// Where a `Leave` arrives.
+    Export(Value),
+    /// Hands the group's access to its unit. See [`Request`].
+    Request(usize),
+    /// The unit's answer: loaded data, or that a store is complete.
+    Reply(usize),
+    /// `(index)` and `(predicate, index, data)`, of on-chip memory.
+    Read(MemoryId),
+    Write(MemoryId),
+    /// Holds back an access in an inner loop.
+    Gate,
+    /// Puts its operands on a link.
+    Send(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: Kind,
+    pub args: Args,
+    /// Nodes that must act first for the same token, though no data passes.
+    pub after: Vec<Value>,
+    pub width: u32,
+    pub scope: Scope,
+    pub pos: Pos,
+    pub name: Option<Arc<str>>,
+}
+
+/// The operands of a `Request`.
+pub struct Request<'a, T> {
+    pub offset: &'a T,
+    /// For a load: do not use a word fetched earlier. For a store: reply only once memory has it.
+    pub strict: &'a T,
+    pub predicates: &'a [T],
+    /// Empty for a load.
+    pub data: &'a [T],
+}
+
+impl<'a, T> Request<'a, T> {
+    pub fn new(args: &'a [T], lanes: usize) -> Self {
+        Self { offset: &args[0], strict: &args[1], predicates: &args[2..2 + lanes], data: &args[2 + lanes..] }
+    }
+}
+
+/// `to` may act for a token only once `from` has for the one `distance` before.
+#[derive(Clone, Copy, Debug)]
+pub struct Carry {
+    pub from: Value,
+    pub to: Value,
+    pub distance: u32,
+    pub memory: MemoryId,
+    /// The two accesses, which for inner loops are not `from` and `to` themselves.
+    pub lines: [Pos; 2],
+    pub unless_distinct: bool,
+    /// It only keeps two islands from using one port at once.
+    pub is_for_port: bool,
+}
+
+/// The nodes that control a loop.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Control {
+    pub first: Option<Value>,
+    pub last: Option<Value>,
+    /// For a counted loop, the number of its iterations less two.
+    pub count: Option<Value>,
+    pub exit: Option<Value>,
+    /// For a ring, the place of each token's run in the reorder buffer. It is a `Ticket` carried round.
+    pub ticket: Option<Value>,
+}
+
+/// How a loop is built.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Strategy {
+    /// Reads of RAM take their value from the stores of this many earlier iterations, where the address matches.
+    pub forwards: u32,
+    /// A run of the loop waits for the one before to finish with a RAM, rather than each iteration keeping its distance.
+    pub drains: bool,
+    /// Several runs of the loop share it, each with one token going round.
+    pub is_ring: bool,
+}
+
+pub type Strategies = SecondaryMap<LoopId, Strategy>;
+
+#[derive(Default)]
+pub struct Dataflow {
+    pub nodes: PrimaryMap<Value, Node>,
+    pub controls: SecondaryMap<LoopId, Control>,
+    pub update_of: SecondaryMap<Value, Option<Value>>,
+    pub carries: Vec<Carry>,
+    /// Pairs of writes to one RAM in one body, in program order. In different islands they must take turns.
+    pub port_turns: Vec<(Value, Value)>,
+}
+
+impl std::ops::Index<Value> for Dataflow {
+    type Output = Node;
+
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value]
+    }
+}
+
+impl Dataflow {
+    pub fn constant(&self, value: Value) -> Option<&BigUint> {
+        if let Kind::Const(bits) = &self[value].kind { Some(bits) } else { None }
+    }
+
+    /// Whether the node only widens or inverts its operands, which is done again wherever it is needed.
+    pub fn is_transparent(&self, value: Value) -> bool {
+        use Operator::*;
+        match self[value].kind {
+            Kind::Pure(ZExt | SExt | Concat | Not) => true,
+            Kind::Pure(Shl) => self.constant(self[value].args[1]).is_some(),
+            _ => false,
+        }
+    }
+
+    /// Whether the value holds still for the whole of a launch, as seen from the scope.
+    pub fn is_stable(&self, value: Value, from: Scope) -> bool {
+        matches!(self[value].kind, Kind::Const(_) | Kind::Input(_)) || self[value].scope.is_none() && from.is_some()
+    }
+
+    pub fn unit_key(&self, value: Value) -> Option<sluice_netlist::UnitKey> {
+        let Kind::Pure(operator) = self[value].kind else { return None };
+        let operands = self[value].args.iter().map(|&arg| (self[arg].width, self.constant(arg).cloned())).collect();
+        Some(sluice_netlist::UnitKey { operator, operands, width: self[value].width })
+    }
+}

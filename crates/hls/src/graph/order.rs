@@ -1,0 +1,169 @@
+//! Turns dependences into edges. One that crosses a loop's boundary leaves with the last token of a run, and enters
+//! with the first.
+
+use super::build::GraphBuilder;
+use super::*;
+use rustc_hash::FxHashMap;
+use sluice_opt::dependence::{Dependence, common_loops};
+
+/// No pipeline holds more iterations than this.
+const MAX_DISTANCE: u32 = 1024;
+
+struct Orderer<'g, 'f> {
+    builder: &'g GraphBuilder<'f>,
+    gates: FxHashMap<(Value, Scope), Value>,
+    forwarded: FxHashMap<Value, Vec<Value>>,
+}
+
+impl GraphBuilder<'_> {
+    pub(super) fn order_accesses(&self) {
+        let mut orderer = Orderer { builder: self, gates: FxHashMap::default(), forwarded: FxHashMap::default() };
+        self.facts.dependences.iter().for_each(|&dependence| orderer.dependence(dependence));
+        for (_, accesses) in
+            self.facts.accesses.iter().filter(|(memory, _)| !self.facts.kernel.memories[*memory].is_global())
+        {
+            orderer.share_ports(accesses);
+        }
+    }
+}
+
+impl Orderer<'_, '_> {
+    fn site(&self, access: Value) -> Value {
+        self.builder.sites.borrow()[&access]
+    }
+
+    fn dependence(&mut self, mut dependence: Dependence) {
+        let (builder, Dependence { from, to, .. }) = (self.builder, dependence);
+        let (facts, kernel) = (builder.facts, &builder.facts.kernel);
+        if self.site(from) == self.site(to) {
+            // One unit keeps its own accesses in order.
+            return;
+        }
+        if let Some(id) =
+            kernel[from].scope.filter(|_| kernel[from].scope == kernel[to].scope && facts.is_on_chip(from))
+        {
+            let strategy = builder.strategies[id];
+            let crosses_runs = dependence.carrier.is_some_and(|(carrier, _)| carrier != id);
+            if crosses_runs && !strategy.drains && !strategy.is_ring {
+                // The loop's tokens are one stream, run after run, so the dependence is a distance in that stream.
+                let known = facts.trips(id).zip(facts.lags.get(&(from, to)));
+                let distance = known.map_or(1, |(trips, lag)| {
+                    (trips.min(MAX_DISTANCE.into()) as i64 + lag).clamp(1, MAX_DISTANCE.into())
+                });
+                dependence.carrier = Some((id, distance as u32));
+            }
+            let is_forwarded = !kernel[to].is_store()
+                && self.forwarded.entry(to).or_insert_with(|| builder.forwarded_stores(to)).contains(&from);
+            match &mut dependence.carrier {
+                None if is_forwarded => return,
+                Some((carrier, distance))
+                    if is_forwarded
+                        && *carrier == id
+                        && (!crosses_runs || builder.history_lasts(id, facts.memory_of(to))) =>
+                {
+                    *distance = (*distance).max(strategy.forwards + 1);
+                }
+                _ => {}
+            }
+        }
+        self.connect(dependence, false);
+    }
+
+    /// All writes to a RAM share one port, and loops outside all others share its read ports, so they take turns.
+    fn share_ports(&mut self, accesses: &[Value]) {
+        let kernel = &self.builder.facts.kernel;
+        let is_written = accesses.iter().any(|&access| kernel[access].is_store());
+        let nest = |access: Value| kernel.enclosing(kernel[access].scope).last();
+        for (at, &to) in accesses.iter().enumerate().filter(|_| is_written) {
+            for &from in &accesses[..at] {
+                let forward = Dependence { from, to, carrier: None, unless_distinct: false };
+                if kernel[from].is_store() && kernel[to].is_store() {
+                    if kernel[from].scope == kernel[to].scope {
+                        self.builder.graph.borrow_mut().port_turns.push((self.site(from), self.site(to)));
+                    } else {
+                        self.connect(forward, true);
+                    }
+                    if let Some(&id) = common_loops(kernel, from, to).first() {
+                        self.connect(Dependence { from: to, to: from, carrier: Some((id, 1)), ..forward }, true);
+                    }
+                } else if !kernel[from].is_store() && !kernel[to].is_store() && nest(from) != nest(to) {
+                    self.connect(forward, true);
+                }
+            }
+        }
+    }
+
+    fn connect(&mut self, dependence: Dependence, is_for_port: bool) {
+        let (builder, Dependence { from, to, carrier, unless_distinct }) = (self.builder, dependence);
+        let kernel = &builder.facts.kernel;
+        let scope = carrier.map(|(id, _)| id).or(common_loops(kernel, from, to).first().copied());
+        if !builder.facts.is_on_chip(from) && kernel[from].is_store() {
+            self.make_strict(from, scope, unless_distinct, |id| builder.last(id));
+            if !kernel[to].is_store() && scope.is_some() {
+                self.make_strict(to, scope, unless_distinct, |id| builder.first(id));
+            }
+        }
+        let (source, sink) = (self.completion(from, scope), self.entry(to, scope));
+        match carrier {
+            None => builder.order(source, sink),
+            Some((_, distance)) => builder.graph.borrow_mut().carries.push(Carry {
+                from: source,
+                to: sink,
+                distance: distance.min(MAX_DISTANCE),
+                memory: builder.facts.memory_of(from),
+                lines: [kernel[from].pos, kernel[to].pos],
+                unless_distinct,
+                is_for_port,
+            }),
+        }
+    }
+
+    /// Makes a request strict for every token or, if the dependence is outside its loop, for one at the `boundary`.
+    fn make_strict<'g>(
+        &'g self,
+        access: Value,
+        scope: Scope,
+        unless_distinct: bool,
+        boundary: impl Fn(LoopId) -> Expr<'g>,
+    ) {
+        let (builder, request) = (self.builder, self.site(access));
+        let own = builder.facts.kernel[access].scope;
+        builder.within(own, || {
+            let before = builder.expr(builder.graph.borrow()[request].args[1]);
+            // In a ring, runs interleave; and an exit that waits for memory may wait for this very access.
+            let is_counted = |id: &LoopId| builder.control(*id).count.is_some();
+            let mut strict = own.filter(|_| own != scope).filter(is_counted).map_or(builder.flag(true), boundary);
+            if unless_distinct {
+                strict = strict & !builder.input(Input::Distinct, 1);
+            }
+            let strict = (before | strict).value;
+            builder.graph.borrow_mut().nodes[request].args[1] = strict;
+        });
+    }
+
+    /// The node of `scope` that acts once the access is complete.
+    fn completion(&self, access: Value, scope: Scope) -> Value {
+        let (builder, kernel) = (self.builder, &self.builder.facts.kernel);
+        let done = builder.facts.group_of.get(&access).map_or(self.site(access), |&unit| builder.reply(unit).value);
+        kernel
+            .enclosing(kernel[access].scope)
+            .take_while(|&id| Some(id) != scope)
+            .fold(done, |node, id| builder.leave(id, node, 0).value)
+    }
+
+    /// The node of `scope` that the access waits for.
+    fn entry(&mut self, access: Value, scope: Scope) -> Value {
+        let (builder, kernel, site) = (self.builder, &self.builder.facts.kernel, self.site(access));
+        let Some(outermost) = kernel.enclosing(kernel[access].scope).take_while(|&id| Some(id) != scope).last() else {
+            return site;
+        };
+        if scope.is_none() {
+            return builder.loop_nodes.borrow()[&outermost];
+        }
+        *self.gates.entry((site, scope)).or_insert_with(|| {
+            let gate = builder.within(scope, || builder.add(Kind::Gate, &[], 0)).value;
+            builder.order(builder.within(kernel[access].scope, || builder.reach(gate, false)).value, site);
+            gate
+        })
+    }
+}

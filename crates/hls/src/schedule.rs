@@ -1,0 +1,354 @@
+//! Modulo scheduling of one island, with operators chained up to the clock period.
+//!
+//! The constraints are data, each with its cause. The earliest schedule is their longest-path solution; where there is
+//! none at some II, the cycle that prevents it is the reason that the report gives.
+
+use crate::facts::Facts;
+use crate::graph::{Dataflow, Kind};
+use crate::partition::Island;
+use crate::ports::{self, PortUsers};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashMap;
+use sluice_board::Board;
+use sluice_ir::*;
+use sluice_netlist::timing::{Time, Timing};
+use sluice_netlist::{Implementation, Units};
+
+/// The II of an island that sees one token in a launch.
+pub const ONCE: u32 = 1 << 24;
+/// How often accesses are moved off a busy port before a higher II is tried.
+const PORT_ROUNDS: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Operand,
+    /// A variable goes to the next iteration.
+    Variable(Value),
+    Memory(MemoryId),
+    /// Nothing has an effect before the exit test of the iteration before is known.
+    Exit,
+}
+
+/// `to` starts `gap` stages after `from` starts, less `distance` times the II; or, for an operand, when `from` ends.
+#[derive(Clone, Copy)]
+struct Constraint {
+    from: usize,
+    gap: u32,
+    distance: u32,
+    cause: Cause,
+}
+
+/// What keeps an island from a lower II.
+#[derive(Clone, Debug)]
+pub enum Limit {
+    /// The nodes on the cycle, in order, each with why it follows the one before.
+    Cycle(Vec<(Value, Cause)>),
+    Port {
+        memory: MemoryId,
+        nodes: Vec<Value>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    /// When a node takes its operands.
+    pub stage: u32,
+    /// The stage that has its result.
+    pub ready: u32,
+    /// Which of the island's ports on its RAM it uses.
+    pub port: u32,
+}
+
+pub struct Schedule {
+    pub ii: u32,
+    pub limit: Option<Limit>,
+    pub slots: FxHashMap<Value, Slot>,
+    /// Whether a port is used at several stages, so that tokens must enter a multiple of II apart.
+    pub shares_ports: bool,
+    pub last_stage: u32,
+}
+
+pub struct Context<'a> {
+    pub graph: &'a Dataflow,
+    pub facts: &'a Facts,
+    pub board: &'a Board,
+    pub units: &'a Units<'a>,
+}
+
+impl Context<'_> {
+    fn timing(&self, node: Value) -> Timing {
+        let delays = &self.board.device.delays;
+        match self.graph[node].kind {
+            Kind::Pure(_) => self.units.timing(&self.graph.unit_key(node).expect("it is an operator")),
+            Kind::Read(memory) => match ports::ram_spec(self.facts, memory, &self.board.device).implementation {
+                Some(Implementation::BlockRam) => Timing { latency: 1, head: 2 * delays.lut, tail: delays.block_ram },
+                _ => Timing { latency: 1, head: 2 * delays.lut + delays.lut_ram, tail: 0 },
+            },
+            Kind::Write(_) | Kind::Exit => Timing::logic(2 * delays.lut),
+            // The condition of a push goes on to the queue's counters.
+            Kind::Send(_) => Timing::logic(delays.lut + delays.carry),
+            Kind::Request(_) => Timing::logic(delays.lut),
+            _ => Timing::default(),
+        }
+    }
+}
+
+struct Problem {
+    nodes: Vec<Value>,
+    timings: Vec<Timing>,
+    /// Those into each node.
+    constraints: Vec<Vec<Constraint>>,
+    /// Strongly connected components, each after those that it depends on.
+    components: Vec<Vec<usize>>,
+    budget: u32,
+}
+
+/// `speculates` is whether tokens enter before the loop's exit test has passed.
+pub fn schedule(context: &Context, island: &Island, speculates: bool, least_ii: u32) -> Schedule {
+    let problem = Problem::new(context, island, speculates);
+    let users = ports::users(island, context.graph, context.facts);
+    let needed = |users: &PortUsers| (users.nodes.len() as u32).div_ceil(users.ports);
+    let port_limit = || {
+        users
+            .iter()
+            .max_by_key(|users| needed(users))
+            .map(|users| Limit::Port { memory: users.memory, nodes: users.nodes.clone() })
+    };
+    let (mut ii, mut limit) = if island.scope.is_some() { problem.least_ii(least_ii) } else { (ONCE, None) };
+    if let Some(more) = users.iter().map(needed).max().filter(|&needed| needed > ii) {
+        (ii, limit) = (more, port_limit());
+    }
+    loop {
+        if let Some(schedule) = problem.with_ports(ii, &users, context.graph) {
+            return Schedule { limit, ..schedule };
+        }
+        (ii, limit) = (ii + 1 + ii / 16, limit.or_else(port_limit));
+    }
+}
+
+impl Problem {
+    fn new(context: &Context, island: &Island, speculates: bool) -> Self {
+        let graph = context.graph;
+        let nodes: Vec<Value> = island.members.iter().copied().collect();
+        let index = |node: &Value| nodes.binary_search(node).ok();
+        let mut constraints = vec![Vec::new(); nodes.len()];
+        let mut add = |from: &Value, to: &Value, gap: u32, distance: u32, cause: Cause| {
+            if let (Some(from), Some(to)) = (index(from), index(to)) {
+                constraints[to].push(Constraint { from, gap, distance, cause });
+            }
+        };
+        let exit = island.scope.and_then(|id| graph.controls[id].exit).filter(|_| speculates);
+        for node in &nodes {
+            graph[*node].args.iter().for_each(|arg| add(arg, node, 0, 0, Cause::Operand));
+            for earlier in &graph[*node].after {
+                match (&graph[*earlier].kind, &graph[*node].kind) {
+                    (Kind::Read(memory) | Kind::Write(memory), Kind::Read(_) | Kind::Write(_)) => {
+                        add(earlier, node, 1, 0, Cause::Memory(*memory))
+                    }
+                    (_, Kind::Send(_)) => {
+                        add(earlier, node, context.timing(*earlier).latency, 0, Cause::Variable(*earlier))
+                    }
+                    _ => add(earlier, node, 0, 0, Cause::Variable(*earlier)),
+                }
+            }
+            match (&graph[*node].kind, &exit) {
+                (Kind::Update(state), _) => add(node, state, 1, 1, Cause::Variable(*state)),
+                (Kind::Write(_) | Kind::Request(_) | Kind::Send(_), Some(exit)) => add(exit, node, 0, 0, Cause::Exit),
+                _ => {}
+            }
+        }
+        island
+            .carries
+            .iter()
+            .for_each(|carry| add(&carry.from, &carry.to, 1, carry.distance, Cause::Memory(carry.memory)));
+
+        let mut cycles = DiGraph::<(), ()>::new();
+        nodes.iter().for_each(|_| _ = cycles.add_node(()));
+        for (to, into) in constraints.iter().enumerate() {
+            into.iter()
+                .for_each(|constraint| _ = cycles.add_edge(NodeIndex::new(constraint.from), NodeIndex::new(to), ()));
+        }
+        let mut components: Vec<Vec<usize>> = kosaraju_scc(&cycles)
+            .iter()
+            .rev()
+            .map(|members| members.iter().map(|member| member.index()).collect())
+            .collect();
+        components.iter_mut().for_each(|members| members.sort_unstable());
+        let timings = nodes.iter().map(|&node| context.timing(node)).collect();
+        Self { nodes, timings, constraints, components, budget: context.board.logic_budget() }
+    }
+
+    /// The least II that the recurrences allow, and the cycle that forbids the one below.
+    fn least_ii(&self, least: u32) -> (u32, Option<Limit>) {
+        let attempt = |ii: u32| self.earliest(ii, &vec![0; self.nodes.len()]).err();
+        let Some(mut cycle) = attempt(least) else { return (least, None) };
+        let (mut too_low, mut enough) = (least, 2 * least);
+        while let Some(found) = attempt(enough) {
+            (too_low, enough, cycle) = (enough, 2 * enough, found);
+        }
+        while enough - too_low > 1 {
+            let middle = too_low.midpoint(enough);
+            match attempt(middle) {
+                Some(found) => (too_low, cycle) = (middle, found),
+                None => enough = middle,
+            }
+        }
+        (enough, Some(Limit::Cycle(cycle)))
+    }
+
+    fn bound(&self, constraint: &Constraint, starts: &[Time], ii: u32) -> Time {
+        let start = starts[constraint.from];
+        match constraint.cause {
+            Cause::Operand => self.timings[constraint.from].finish(start),
+            _ => Time::start_of((start.stage + constraint.gap).saturating_sub(constraint.distance.saturating_mul(ii))),
+        }
+    }
+
+    /// The earliest start of each node at or after its `floor`, or else a cycle that is too long for the II.
+    fn earliest(&self, ii: u32, floors: &[u32]) -> Result<Vec<Time>, Vec<(Value, Cause)>> {
+        let mut starts: Vec<Time> = floors.iter().map(|&stage| Time::start_of(stage)).collect();
+        let mut pushed_by: Vec<Option<Constraint>> = vec![None; starts.len()];
+        for members in &self.components {
+            for round in 0usize.. {
+                let mut moved = None;
+                for &node in members {
+                    let Some((ready, constraint)) = self.constraints[node]
+                        .iter()
+                        .map(|constraint| (self.bound(constraint, &starts, ii), constraint))
+                        .max_by_key(|(ready, _)| *ready)
+                    else {
+                        continue;
+                    };
+                    let start = self.timings[node].start(ready, self.budget);
+                    if start > starts[node] {
+                        (starts[node], pushed_by[node], moved) = (start, Some(*constraint), Some(node));
+                    }
+                }
+                let Some(moved) = moved.filter(|_| members.len() > 1) else { break };
+                if let Some(cycle) = self
+                    .cycle_behind(moved, &pushed_by, members)
+                    .filter(|cycle| round > 1 && (round > members.len() || self.overruns(cycle, ii)))
+                {
+                    return Err(cycle.iter().map(|&(node, constraint)| (self.nodes[node], constraint.cause)).collect());
+                }
+            }
+        }
+        Ok(starts)
+    }
+
+    /// The cycle, if any, that following what last moved each node leads into. It starts after a loop-carried step.
+    fn cycle_behind(
+        &self,
+        start: usize,
+        pushed_by: &[Option<Constraint>],
+        members: &[usize],
+    ) -> Option<Vec<(usize, Constraint)>> {
+        let step = |node: usize| {
+            pushed_by[node].map(|constraint| constraint.from).filter(|from| members.binary_search(from).is_ok())
+        };
+        let on_cycle = (0..members.len()).try_fold(start, |node, _| step(node))?;
+        let behind = std::iter::successors(Some(on_cycle), |&node| step(node).filter(|&from| from != on_cycle));
+        let mut cycle: Vec<_> = behind.filter_map(|node| Some((node, pushed_by[node]?))).collect();
+        cycle.reverse();
+        let first = cycle.iter().position(|(_, constraint)| constraint.distance > 0)?;
+        cycle.rotate_left(first);
+        Some(cycle)
+    }
+
+    /// Whether going once round the cycle ends later than it began.
+    fn overruns(&self, cycle: &[(usize, Constraint)], ii: u32) -> bool {
+        let (mut stage, mut start) = (0i64, Time::default());
+        for (node, constraint) in cycle[1..].iter().chain(&cycle[..1]) {
+            start = match constraint.cause {
+                Cause::Operand => self.timings[*node].start(self.timings[constraint.from].finish(start), self.budget),
+                _ => {
+                    stage += i64::from(start.stage + constraint.gap) - i64::from(constraint.distance) * i64::from(ii);
+                    Time::default()
+                }
+            };
+        }
+        stage > 0
+    }
+
+    /// A schedule in which no port has two users in one cycle.
+    fn with_ports(&self, ii: u32, users: &[PortUsers], graph: &Dataflow) -> Option<Schedule> {
+        let mut floors = vec![0; self.nodes.len()];
+        for _ in 0..PORT_ROUNDS + if ii == ONCE { self.nodes.len() as u32 } else { 0 } {
+            let mut starts = self.earliest(ii, &floors).ok()?;
+            let (mut ports, mut is_settled, mut shares_ports) = (vec![0; self.nodes.len()], true, false);
+            for group in users {
+                // A higher II lets reads share copies of the RAM.
+                let available = (group.nodes.len() as u32).div_ceil(ii);
+                let mut used: FxHashMap<u32, u32> = FxHashMap::default();
+                let mut by_stage: Vec<usize> =
+                    group.nodes.iter().filter_map(|node| self.nodes.binary_search(node).ok()).collect();
+                by_stage.sort_by_key(|&node| starts[node].stage);
+                let mut stage = 0;
+                for node in by_stage {
+                    stage = (stage.max(starts[node].stage)..)
+                        .find(|stage| used.get(&(stage % ii)).is_none_or(|&used| used < available))?;
+                    let port = used.entry(stage % ii).or_default();
+                    (ports[node], *port) = (*port, *port + 1);
+                    if stage != starts[node].stage {
+                        (floors[node], is_settled) = (stage, false);
+                    }
+                }
+                shares_ports |= used.len() > 1;
+            }
+            if is_settled {
+                self.postpone_free_work(&mut starts, ii, graph);
+                let slot = |node: usize| {
+                    let (timing, start) = (self.timings[node], starts[node]);
+                    Slot { stage: start.stage, ready: timing.finish(start).stage, port: ports[node] }
+                };
+                let slots: FxHashMap<_, _> =
+                    self.nodes.iter().enumerate().map(|(index, &node)| (node, slot(index))).collect();
+                return Some(Schedule {
+                    ii,
+                    limit: None,
+                    last_stage: slots.values().map(|slot| slot.ready).max().unwrap_or(0),
+                    slots,
+                    shares_ports,
+                });
+            }
+        }
+        None
+    }
+
+    /// Moves counters and what follows from them alone as late as they can go, where they need no delay line.
+    fn postpone_free_work(&self, starts: &mut [Time], ii: u32, graph: &Dataflow) {
+        let mut is_free = vec![false; starts.len()];
+        let mut users = vec![Vec::new(); starts.len()];
+        for members in &self.components {
+            let inputs_are_free = |&node: &usize| {
+                let is_light = |arg: &Value| match self.nodes.binary_search(arg) {
+                    Ok(from) => is_free[from] || members.binary_search(&from).is_ok() || graph[*arg].width == 1,
+                    Err(_) => graph.is_stable(*arg, graph[self.nodes[node]].scope) || graph[*arg].width == 1,
+                };
+                let is_local = |update: Value| self.nodes.binary_search(&update).is_ok();
+                match graph[self.nodes[node]].kind {
+                    Kind::Pure(_) | Kind::Update(_) => graph[self.nodes[node]].args.iter().all(is_light),
+                    Kind::State(_) => graph.update_of[self.nodes[node]].is_some_and(is_local),
+                    _ => false,
+                }
+            };
+            let free = members.iter().all(inputs_are_free) && ii != ONCE;
+            for &node in members {
+                is_free[node] = free;
+                self.constraints[node]
+                    .iter()
+                    .filter(|into| members.binary_search(&into.from).is_err())
+                    .for_each(|into| users[into.from].push((node, *into)));
+            }
+        }
+        for members in self.components.iter().rev().filter(|members| is_free[members[0]]) {
+            let slack = members.iter().flat_map(|&node| &users[node]).map(|(user, constraint)| {
+                let (bound, start) = (self.bound(constraint, starts, 0), starts[*user]);
+                start.stage.saturating_sub(bound.stage + u32::from(bound.picoseconds > start.picoseconds))
+            });
+            let slack = slack.min().unwrap_or(0);
+            members.iter().for_each(|&node| starts[node].stage += slack);
+        }
+    }
+}

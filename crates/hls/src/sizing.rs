@@ -1,0 +1,185 @@
+//! Sets the depth of every queue in one pass, so that paths which part and meet again hold equally many tokens.
+
+use crate::facts::Facts;
+use crate::graph::{Dataflow, Kind, Strategies, TICKET_BITS};
+use crate::partition::{Flow, Link, Partition};
+use crate::schedule::Schedule;
+use cranelift_entity::SecondaryMap;
+use sluice_board::Board;
+use sluice_ir::*;
+
+/// Cycles from a push to the first stage of the island that takes it, allowing for a block RAM.
+const HOP: u64 = 4;
+/// What a load unit adds to the memory's latency: gathering a burst, the interconnect, and its own stages.
+const LOAD_OVERHEAD: u64 = crate::memory::MAX_BURST_AGE + 24;
+/// From a store's request to its reply, when the reply must wait for memory.
+const STORE_LATENCY: u64 = 14;
+/// Entries beyond those in flight that keep a queue streaming.
+const SLACK: u64 = 3;
+const MAX_DEPTH: u64 = 2048;
+
+pub struct Sizes {
+    /// The cycle at which each island admits its first token, if nothing stalls.
+    pub start: Vec<u64>,
+    /// The least cycles between tokens of each loop, counting its inner loops.
+    pub pace: SecondaryMap<LoopId, u64>,
+    pub depths: Vec<u32>,
+    /// The tokens that each memory unit holds at once.
+    pub unit_tokens: Vec<u32>,
+}
+
+pub struct Sizer<'a> {
+    pub graph: &'a Dataflow,
+    pub facts: &'a Facts,
+    pub strategies: &'a Strategies,
+    pub partition: &'a Partition,
+    pub schedules: &'a [Schedule],
+    pub board: &'a Board,
+}
+
+/// The tokens that an island can have admitted and not yet passed on at `stage`, counting one admitted now.
+pub fn in_flight(schedule: &Schedule, stage: u32) -> u32 {
+    (stage + 1) / schedule.ii + 1
+}
+
+impl Sizer<'_> {
+    pub fn sizes(&self) -> Sizes {
+        let mut sizes = Sizes {
+            start: Vec::new(),
+            pace: SecondaryMap::with_default(1),
+            depths: Vec::new(),
+            unit_tokens: Vec::new(),
+        };
+        self.set_paces(&mut sizes, false);
+        self.set_starts(&mut sizes);
+        self.set_paces(&mut sizes, true);
+        sizes.depths = self.partition.links.iter().map(|link| self.depth(link, &sizes)).collect();
+        sizes.unit_tokens = vec![1; self.facts.groups.len()];
+        for (reply, node) in &self.graph.nodes {
+            if let (Kind::Reply(unit), Some(id)) = (&node.kind, node.scope) {
+                let wait = sizes.start[self.partition.home(self.graph, reply)] - self.time(node.after[0], &sizes);
+                sizes.unit_tokens[*unit] = (wait.div_ceil(sizes.pace[id]) + SLACK).min(MAX_DEPTH) as u32;
+            }
+        }
+        sizes
+    }
+
+    /// When a node first acts in its own island.
+    pub fn time(&self, node: Value, sizes: &Sizes) -> u64 {
+        let island = match self.graph[node].kind {
+            Kind::Send(link) => self.partition.links[link].from,
+            _ => self.partition.home(self.graph, node),
+        };
+        sizes.start[island] + 1 + u64::from(self.schedules[island].slots[&node].stage)
+    }
+
+    /// The cycles between tokens that a link against their flow allows.
+    pub fn round_trip(&self, link: &Link, sizes: &Sizes) -> Option<u64> {
+        let cycles = (self.time(link.send, sizes) + 1).saturating_sub(sizes.start[link.to]);
+        match link.flow {
+            Flow::Back if self.partition.islands[link.to].scope.is_some_and(|id| !self.strategies[id].is_ring) => {
+                Some(cycles)
+            }
+            Flow::Credit { .. } => Some(cycles.div_ceil(link.carry?.distance.into())),
+            _ => None,
+        }
+    }
+
+    /// The cycles between tokens of a loop whose head waits for each exit test.
+    pub fn exit_wait(&self, id: LoopId, sizes: &Sizes) -> Option<u64> {
+        let (exit, head) = (self.graph.controls[id].exit?, self.partition.find(Some(id), 0)?);
+        (!crate::plan::speculates(self.graph, self.partition, head))
+            .then(|| self.time(exit, sizes) + 1 - sizes.start[head])
+    }
+
+    fn set_paces(&self, sizes: &mut Sizes, with_round_trips: bool) {
+        for id in self.facts.kernel.all_loops() {
+            let mut pace =
+                sizes.pace[id].max(with_round_trips.then(|| self.exit_wait(id, sizes)).flatten().unwrap_or(1));
+            for (island, schedule) in
+                self.partition.islands.iter().zip(self.schedules).filter(|(island, _)| island.scope == Some(id))
+            {
+                let links = island.inputs.iter().map(|&link| &self.partition.links[link]);
+                let certain =
+                    links.filter(|link| with_round_trips && link.flow != Flow::Credit { unless_distinct: true });
+                pace = certain
+                    .filter_map(|link| self.round_trip(link, sizes))
+                    .fold(pace.max(schedule.ii.into()), u64::max);
+            }
+            sizes.pace[id] = pace;
+            if let Some(parent) = self.facts.kernel.loops[id].parent {
+                sizes.pace[parent] = sizes.pace[parent].max(pace.saturating_mul(self.least_trips(id)).min(1 << 32));
+            }
+        }
+    }
+
+    fn least_trips(&self, id: LoopId) -> u64 {
+        let kernel = &self.facts.kernel;
+        let always_runs = kernel.constant(kernel[kernel.loop_inst(id)].args[0]).is_some();
+        self.facts.trips(id).filter(|_| always_runs).unwrap_or(1)
+    }
+
+    fn set_starts(&self, sizes: &mut Sizes) {
+        sizes.start = vec![0; self.partition.islands.len()];
+        // Forward links form no cycle, so this settles.
+        loop {
+            let before = sizes.start.clone();
+            for (index, island) in self.partition.islands.iter().enumerate() {
+                let links = island.inputs.iter().filter_map(|&link| self.arrival(&self.partition.links[link], sizes));
+                let replies = island.members.iter().filter_map(|&node| match self.graph[node].kind {
+                    Kind::Reply(unit) if self.facts.groups[unit].is_store => {
+                        Some(self.time(self.graph[node].after[0], sizes) + STORE_LATENCY)
+                    }
+                    Kind::Reply(_) => Some(
+                        self.time(self.graph[node].after[0], sizes)
+                            + u64::from(self.board.memory.latency)
+                            + LOAD_OVERHEAD,
+                    ),
+                    _ => None,
+                });
+                sizes.start[index] = links.chain(replies).max().unwrap_or(0);
+            }
+            if before == sizes.start {
+                return;
+            }
+        }
+    }
+
+    fn arrival(&self, link: &Link, sizes: &Sizes) -> Option<u64> {
+        let sent = self.time(link.send, sizes) + HOP;
+        match (link.flow, self.partition.islands[link.from].scope) {
+            (Flow::Leave, Some(id)) if self.strategies[id].is_ring => {
+                Some(sent + self.facts.kernel.loops[id].parent.map_or(0, |parent| sizes.pace[parent] << TICKET_BITS))
+            }
+            (Flow::Leave, Some(id)) => {
+                Some(sent + (self.least_trips(id) - 1).saturating_mul(sizes.pace[id]).min(1 << 32))
+            }
+            (Flow::Along | Flow::Enter, _) => Some(sent),
+            _ => None,
+        }
+    }
+
+    fn depth(&self, link: &Link, sizes: &Sizes) -> u32 {
+        let (from, to) = (self.partition.islands[link.from].scope, self.partition.islands[link.to].scope);
+        let (Some(sender), Some(receiver)) = (from, to) else { return 1 };
+        let schedule = &self.schedules[link.from];
+        let reserved = u64::from(in_flight(schedule, schedule.slots[&link.send].stage));
+        let waiting = sizes.start[link.to]
+            .saturating_sub(self.time(link.send, sizes))
+            .div_ceil(sizes.pace[if link.flow == Flow::Leave { receiver } else { sender }]);
+        let depth = match link.flow {
+            Flow::Credit { .. } => return link.carry.map_or(1, |carry| carry.distance),
+            // A slot for each cycle of the way round, so that the ring can be full.
+            Flow::Back if self.strategies[sender].is_ring => {
+                return (self.time(link.send, sizes) + 2 * HOP - sizes.start[link.to])
+                    .min(1 << TICKET_BITS)
+                    .next_power_of_two() as u32;
+            }
+            Flow::Back => return 1,
+            Flow::Leave if self.strategies[sender].is_ring => return 1 << TICKET_BITS,
+            _ => waiting.min(MAX_DEPTH) + reserved + SLACK,
+        };
+        // A LUT RAM's rows come at one price.
+        (depth as u32).max(self.board.device.lut_ram_shape.0.min(16))
+    }
+}

@@ -1,0 +1,67 @@
+//! The table through which the loader calls the driver, and the symbols by which it finds that.
+
+use crate::entry::*;
+use crate::platform;
+use opencl_sys::{cl_icd::cl_icd_dispatch, *};
+use std::ffi::{c_char, c_void};
+use std::mem::offset_of;
+use std::sync::LazyLock;
+
+/// Room for every entry of OpenCL 3.0, and to spare.
+pub type Dispatch = [usize; 192];
+
+extern "C" fn unsupported() -> cl_int {
+    CL_INVALID_OPERATION
+}
+
+/// Defines stand-ins for the calls that give a handle, whose last parameter is for the error code.
+macro_rules! refusals {
+    ($table:ident; $($name:ident($($param:tt)*)),*) => {$({
+        unsafe extern "C" fn refuse($($param: usize,)* error: *mut cl_int) -> Handle {
+            put(error, CL_INVALID_OPERATION);
+            std::ptr::null_mut()
+        }
+        $table[offset_of!(cl_icd_dispatch, $name) / size_of::<usize>()] = refuse as *const () as usize;
+    })*};
+}
+
+macro_rules! entries {
+    ($table:ident; $($module:ident: $($name:ident),*;)*) => {
+        $($($table[offset_of!(cl_icd_dispatch, $name) / size_of::<usize>()] = crate::$module::$name as *const () as usize;)*)*
+    };
+}
+
+pub static TABLE: LazyLock<Dispatch> = LazyLock::new(|| {
+    let mut table = [unsupported as *const () as usize; 192];
+    refusals!(table; clCreateImage2D(_ _ _ _ _ _ _), clCreateImage3D(_ _ _ _ _ _ _ _ _), clCreateImage(_ _ _ _ _), clCreateSampler(_ _ _ _),
+        clEnqueueMapBuffer(_ _ _ _ _ _ _ _ _), clEnqueueMapImage(_ _ _ _ _ _ _ _ _ _ _), clCreateSubBuffer(_ _ _ _), clCreateUserEvent(_),
+        clCreateProgramWithBuiltInKernels(_ _ _ _), clLinkProgram(_ _ _ _ _ _ _ _));
+    entries! { table;
+        buffer: clCreateBuffer, clRetainMemObject, clReleaseMemObject, clGetMemObjectInfo, clEnqueueReadBuffer, clEnqueueWriteBuffer, clEnqueueCopyBuffer, clEnqueueFillBuffer;
+        context: clCreateContext, clCreateContextFromType, clRetainContext, clReleaseContext, clGetContextInfo;
+        event: clRetainEvent, clReleaseEvent, clWaitForEvents, clGetEventInfo, clGetEventProfilingInfo;
+        kernel: clCreateKernel, clCreateKernelsInProgram, clRetainKernel, clReleaseKernel, clSetKernelArg, clGetKernelInfo, clGetKernelWorkGroupInfo, clEnqueueNDRangeKernel, clEnqueueTask;
+        platform: clGetPlatformIDs, clGetPlatformInfo, clGetDeviceIDs, clRetainDevice, clReleaseDevice, clGetDeviceInfo;
+        program: clCreateProgramWithSource, clCreateProgramWithBinary, clRetainProgram, clReleaseProgram, clBuildProgram, clGetProgramInfo, clGetProgramBuildInfo;
+        queue: clCreateCommandQueue, clCreateCommandQueueWithProperties, clRetainCommandQueue, clReleaseCommandQueue, clGetCommandQueueInfo, clFlush, clFinish, clEnqueueMarkerWithWaitList, clEnqueueBarrierWithWaitList;
+        dispatch: clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform;
+    }
+    table
+});
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *const c_void {
+    extension(name)
+}
+
+unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(_: Handle, name: *const c_char) -> *const c_void {
+    extension(name)
+}
+
+unsafe fn extension(name: *const c_char) -> *const c_void {
+    match text(name).as_str() {
+        "clIcdGetPlatformIDsKHR" => platform::clGetPlatformIDs as *const c_void,
+        "clGetPlatformInfo" => platform::clGetPlatformInfo as *const c_void,
+        _ => std::ptr::null(),
+    }
+}

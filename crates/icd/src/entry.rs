@@ -1,0 +1,54 @@
+//! The edge between C and Rust: errors become codes, and no panic crosses it.
+
+use opencl_sys::*;
+use std::ffi::{CStr, c_char, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub type Result<T = ()> = std::result::Result<T, cl_int>;
+pub type Handle = *mut c_void;
+
+pub fn guarded<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(CL_OUT_OF_RESOURCES))
+}
+
+pub fn require(holds: bool, error: cl_int) -> Result {
+    if holds { Ok(()) } else { Err(error) }
+}
+
+/// Writes an optional result.
+pub unsafe fn put<T>(place: *mut T, value: T) {
+    if !place.is_null() {
+        place.write_unaligned(value);
+    }
+}
+
+/// A list that must be null exactly when it is empty.
+pub unsafe fn list<'a, T>(start: *const T, count: impl TryInto<usize>, error: cl_int) -> Result<&'a [T]> {
+    let count = count.try_into().map_err(|_| error)?;
+    require(start.is_null() == (count == 0), error)?;
+    Ok(if count == 0 { &[] } else { std::slice::from_raw_parts(start, count) })
+}
+
+/// Empty for a null pointer.
+pub unsafe fn text(start: *const c_char) -> String {
+    if start.is_null() { String::new() } else { CStr::from_ptr(start).to_string_lossy().into_owned() }
+}
+
+/// Defines entry points whose bodies give a `Result`. One that gives a handle gets a last parameter for its error code.
+macro_rules! entry_points {
+    () => {};
+    (fn $name:ident($($param:ident: $type:ty),* $(,)?) -> Handle $body:block $($rest:tt)*) => {
+        pub unsafe extern "C" fn $name($($param: $type,)* error: *mut cl_int) -> Handle {
+            let result = guarded(|| $body);
+            put(error, result.err().unwrap_or(CL_SUCCESS));
+            result.unwrap_or(std::ptr::null_mut())
+        }
+        entry_points!($($rest)*);
+    };
+    (fn $name:ident($($param:ident: $type:ty),* $(,)?) $body:block $($rest:tt)*) => {
+        pub unsafe extern "C" fn $name($($param: $type),*) -> cl_int {
+            guarded::<()>(|| $body).err().unwrap_or(CL_SUCCESS)
+        }
+        entry_points!($($rest)*);
+    };
+}

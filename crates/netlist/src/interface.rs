@@ -1,0 +1,43 @@
+//! How a host drives a design: its register map, and the checks that a simulator sets up for each launch.
+//!
+//! The top module has an Avalon-MM agent `csr_*` of 32-bit words, an Avalon-MM host `mem_*`, and `irq`.
+
+use sluice_ir::{Input, Stray};
+
+/// Written to a kernel's control register to start it.
+pub const START: u32 = 1;
+/// Written to clear [`DONE`].
+pub const ACKNOWLEDGE: u32 = 2;
+/// Read while the kernel runs.
+pub const BUSY: u32 = 1;
+/// Read once it has finished. `irq` is set while any kernel shows this.
+pub const DONE: u32 = 2;
+
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    pub kernels: Vec<KernelRegisters>,
+    pub checks: Vec<BoundsCheck>,
+}
+
+/// Addresses count words.
+#[derive(Clone, Debug, Default)]
+pub struct KernelRegisters {
+    pub name: String,
+    pub control: u32,
+    pub inputs: Vec<InputRegister>,
+}
+
+/// The lowest word comes first.
+#[derive(Clone, Debug)]
+pub struct InputRegister {
+    pub input: Input,
+    pub address: u32,
+    pub words: u32,
+}
+
+/// The site of a `Check` cell, whose value plus `access.offset` is the offset of an access.
+#[derive(Clone, Debug)]
+pub struct BoundsCheck {
+    pub kernel: usize,
+    pub access: Stray,
+}

@@ -1,0 +1,132 @@
+//! Units: operators too slow for one cycle, expanded into logic and cut into stages for the clock.
+
+use crate::timing::{Time, Timing, delay};
+use crate::*;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use sluice_board::Board;
+use sluice_ir::{BigUint, Expr, Graph, Operator, Value};
+use std::cell::RefCell;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct UnitKey {
+    pub operator: Operator,
+    /// The width of each, and its value if it is constant.
+    pub operands: Vec<(u32, Option<BigUint>)>,
+    pub width: u32,
+}
+
+impl UnitKey {
+    /// Whether the operator must be a unit rather than a logic cell.
+    pub fn needs_unit(&self) -> bool {
+        use Operator::*;
+        let operator = self.operator;
+        operator.is_float()
+            || operator.is_division()
+            || operator.is_shift() && self.operands[1].1.is_none()
+            || matches!(operator, Mul | SMul | LeadingZeros | CountOnes)
+    }
+}
+
+/// The simulator evaluates `key` directly; hardware is `body`, with inputs `a`, `b`, `c` and the output `result`.
+#[derive(Debug)]
+pub struct Unit {
+    pub key: UnitKey,
+    pub latency: u32,
+    pub timing: Timing,
+    pub body: Netlist,
+}
+
+/// Builds each distinct unit once.
+pub struct Units<'b> {
+    board: &'b Board,
+    built: RefCell<FxHashMap<UnitKey, Arc<Unit>>>,
+}
+
+impl<'b> Units<'b> {
+    pub fn new(board: &'b Board) -> Self {
+        Self { board, built: RefCell::default() }
+    }
+
+    pub fn get(&self, key: &UnitKey) -> Arc<Unit> {
+        self.built.borrow_mut().entry(key.clone()).or_insert_with(|| Arc::new(build(key, self.board))).clone()
+    }
+
+    pub fn timing(&self, key: &UnitKey) -> Timing {
+        let operands: Vec<_> = key.operands.iter().map(|(width, bits)| (*width, bits.is_some())).collect();
+        if key.needs_unit() {
+            self.get(key).timing
+        } else {
+            Timing::logic(delay(&self.board.device, key.operator, &operands, key.width))
+        }
+    }
+}
+
+fn build(key: &UnitKey, board: &Board) -> Unit {
+    let name = format!("{}{}", key.operator.name(), key.width);
+    let flat = Net::new(&name, "", &board.device);
+    let operand = |((width, bits), name): (&(u32, Option<BigUint>), &str)| {
+        let input = flat.input(name, *width);
+        bits.clone().map_or(input, |bits| flat.constant(bits, *width))
+    };
+    let operands: Vec<_> = key.operands.iter().zip(["a", "b", "c"]).map(operand).collect();
+    flat.output("result", arithmetic::expand(key.operator, &operands, key.width, &board.device));
+    let flat = flat.finish();
+
+    let mut cutter = Cutter {
+        flat: &flat,
+        net: &Net::new(&name, "a pipelined operator", &board.device),
+        copies: SecondaryMap::new(),
+        finish: SecondaryMap::new(),
+    };
+    let mut head = 0;
+    for (name, value) in flat.inputs() {
+        cutter.copies[value].push(cutter.net.input(name, flat.cells[value].width).value);
+    }
+    for value in flat.live_cells(false) {
+        let cell = &flat.cells[value];
+        let Kind::Logic(operator) = cell.kind else { continue };
+        let operands: Vec<_> =
+            cell.args.iter().map(|&arg| (flat.cells[arg].width, flat.constant(arg).is_some())).collect();
+        let timing = Timing::logic(delay(&board.device, operator, &operands, cell.width));
+        let start = timing
+            .start(cell.args.iter().map(|&arg| cutter.finish[arg]).max().unwrap_or_default(), board.logic_budget());
+        cutter.finish[value] = timing.finish(start);
+        head = head.max(if start.stage == 0 { cutter.finish[value].picoseconds } else { 0 });
+        let args: Vec<_> = cell.args.iter().map(|&arg| cutter.at(arg, start.stage)).collect();
+        cutter.copies[value].push(Expr::apply(operator, &args, cell.width).value);
+    }
+    let end = cutter.finish[flat.outputs[0].1];
+    cutter.net.output("result", cutter.at(flat.outputs[0].1, end.stage));
+    let timing = Timing { latency: end.stage, head, tail: end.picoseconds };
+    Unit { key: key.clone(), latency: end.stage, timing, body: cutter.net.netlist.take() }
+}
+
+struct Cutter<'a> {
+    flat: &'a Netlist,
+    net: &'a Net,
+    /// Each value in the stage that makes it and in those after.
+    copies: SecondaryMap<Value, Vec<Value>>,
+    finish: SecondaryMap<Value, Time>,
+}
+
+impl<'a> Cutter<'a> {
+    fn at(&mut self, value: Value, stage: u32) -> Expr<'a> {
+        let cell = &self.flat.cells[value];
+        match cell.kind {
+            Kind::Const(ref bits) => return self.net.constant(bits.clone(), cell.width),
+            // Widening costs nothing, so only the narrow form goes through registers.
+            Kind::Logic(operator @ (Operator::ZExt | Operator::SExt | Operator::Concat | Operator::Not)) => {
+                let args: Vec<_> = cell.args.iter().map(|&arg| self.at(arg, stage)).collect();
+                return Expr::apply(operator, &args, cell.width);
+            }
+            _ => {}
+        }
+        let (age, copies) = ((stage - self.finish[value].stage) as usize, &mut self.copies[value]);
+        while copies.len() <= age {
+            copies.push(self.net.delayed(self.net.expr(copies[copies.len() - 1])).value);
+        }
+        self.net.expr(copies[age])
+    }
+}

@@ -1,0 +1,279 @@
+//! The text of one module.
+
+use super::names::{Names, comment};
+use super::{Hierarchy, SIMULATION_MACRO, top};
+use crate::*;
+use rustc_hash::FxHashMap;
+use sluice_ir::{Operator, Operator::*, Pos, Value, bits_for};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub struct ModuleWriter<'a> {
+    design: &'a Hierarchy<'a>,
+    netlist: &'a Netlist,
+    module: ModuleId,
+    taken: Names,
+    names: FxHashMap<Value, String>,
+    rams: FxHashMap<RamId, String>,
+    lines: Vec<String>,
+}
+
+fn range(width: u32) -> String {
+    if width == 1 { String::new() } else { format!("[{}:0] ", width - 1) }
+}
+
+/// A port's name, which is the same at every level that its signal crosses. The suffix keeps it from being a keyword.
+fn signal_name(netlist: &Netlist, value: Value) -> String {
+    let cell = &netlist.cells[value];
+    match (&cell.kind, &cell.name) {
+        (Kind::Input, Some(name)) => name.to_string(),
+        (_, name) => format!("{}_{}", super::identifier(name.as_deref().unwrap_or("n")), value.as_u32()),
+    }
+}
+
+impl<'a> ModuleWriter<'a> {
+    pub fn write(design: &'a Hierarchy<'a>, module: ModuleId) -> String {
+        let mut writer = Self {
+            design,
+            netlist: design.netlist,
+            module,
+            taken: Names::default(),
+            names: FxHashMap::default(),
+            rams: FxHashMap::default(),
+            lines: Vec::new(),
+        };
+        let ports = writer.ports();
+        writer.declarations();
+        writer.statements();
+        design.children[module].iter().for_each(|&child| writer.instance(child));
+        let info = &design.netlist.modules[module];
+        let about = format!("// Purpose: {}{}", comment(&info.purpose), writer.place(info.pos).replace("//", "-"));
+        format!(
+            "\n{about}\nmodule {} (\n  {}\n);\n  {}\nendmodule\n",
+            design.module_names[module],
+            ports.join(",\n  "),
+            writer.lines.join("\n  ")
+        )
+    }
+
+    fn place(&self, pos: Pos) -> String {
+        let file = self.design.sources.name(pos).rsplit('/').next().unwrap_or_default();
+        if pos.is_known() { format!(" // at {}:{}", comment(file), pos.line) } else { String::new() }
+    }
+
+    fn introduce(&mut self, value: Value) -> String {
+        let name = signal_name(self.netlist, value);
+        self.taken.unique(&name);
+        self.names.insert(value, name.clone());
+        format!("{}{name}", range(self.netlist.cells[value].width))
+    }
+
+    fn is_clocked(&self, value: Value) -> bool {
+        let cell = &self.netlist.cells[value];
+        cell.module == self.module && matches!(cell.kind, Kind::Register { .. } | Kind::Read(_))
+    }
+
+    fn ports(&mut self) -> Vec<String> {
+        let (design, mut ports) = (self.design, vec!["input wire clock".to_owned(), "input wire reset".to_owned()]);
+        let is_top = self.module == top();
+        let inputs: Vec<Value> = if is_top {
+            self.netlist.inputs().map(|(_, value)| value).collect()
+        } else {
+            design.inputs[self.module].iter().copied().collect()
+        };
+        ports.extend(inputs.into_iter().map(|value| format!("input wire {}", self.introduce(value))));
+        for &value in &design.outputs[self.module] {
+            ports.push(format!(
+                "output {} {}",
+                if self.is_clocked(value) { "reg" } else { "wire" },
+                self.introduce(value)
+            ));
+        }
+        for (name, value) in self.netlist.outputs.iter().filter(|_| is_top) {
+            ports.push(format!("output wire {}{name}", range(self.netlist.cells[*value].width)));
+        }
+        ports
+    }
+
+    fn declarations(&mut self) {
+        let (design, netlist) = (self.design, self.netlist);
+        let own = &design.cells[self.module];
+        // A bit select needs a name to apply to.
+        let selects = |cell: &&Cell| matches!(cell.kind, Kind::Logic(Slice(_) | SExt | SMul));
+        let selected: BTreeSet<Value> =
+            own.iter().map(|&value| &netlist.cells[value]).filter(selects).flat_map(|cell| cell.args.clone()).collect();
+        let from_children = design.children[self.module].iter().flat_map(|&child| &design.outputs[child]);
+        let to_children: BTreeSet<Value> =
+            design.children[self.module].iter().flat_map(|&child| &design.inputs[child]).copied().collect();
+        // Every eighth gate keeps a name, which bounds how deeply expressions nest.
+        for &value in own.iter().chain(from_children) {
+            let cell = &netlist.cells[value];
+            let is_light = match cell.kind {
+                Kind::Logic(Slice(_) | Not) => true,
+                Kind::Logic(operator) => {
+                    design.uses[value] == 1 && (operator.is_wiring() || cell.width == 1 && value.as_u32() % 8 != 0)
+                }
+                _ => false,
+            };
+            let is_inline = is_light
+                && cell.name.is_none()
+                && cell.module == self.module
+                && !selected.contains(&value)
+                && !to_children.contains(&value);
+            if cell.width > 0 && !is_inline && !self.names.contains_key(&value) {
+                let line =
+                    format!("{} {};", if self.is_clocked(value) { "reg" } else { "wire" }, self.introduce(value));
+                self.lines.push(line);
+            }
+        }
+        for &value in own {
+            if let Kind::Peek(ram) | Kind::Read(ram) = netlist.cells[value].kind
+                && !self.rams.contains_key(&ram)
+            {
+                self.declare_ram(ram);
+            }
+        }
+    }
+
+    fn declare_ram(&mut self, id: RamId) {
+        let ram = &self.netlist.rams[id];
+        let name = self.taken.unique(&format!("{}_ram", ram.name));
+        // The first attribute is for Yosys, the second for Quartus.
+        let style = match (ram.implementation, ram.contents.is_empty()) {
+            (Implementation::BlockRam, true) => r#"ram_style = "block", ramstyle = "no_rw_check", no_rw_check"#,
+            (Implementation::BlockRam, false) => r#"rom_style = "block""#,
+            (Implementation::LutRam, true) => {
+                r#"ram_style = "distributed", ramstyle = "MLAB, no_rw_check", no_rw_check"#
+            }
+            (_, true) => r#"ram_style = "logic", ramstyle = "logic""#,
+            (_, false) => r#"rom_style = "logic", romstyle = "logic""#,
+        };
+        self.lines.push(format!("// Holds: {}", comment(&ram.purpose)));
+        self.lines.push(format!("(* {style} *) reg {}{name} [0:{}];", range(ram.width), ram.depth.max(2) - 1));
+        for (address, word) in ram.contents.iter().enumerate() {
+            self.lines.push(format!("initial {name}[{address}] = {}'h{word:x};", ram.width));
+        }
+        self.rams.insert(id, name);
+    }
+
+    fn operand(&self, value: Value) -> String {
+        let cell = &self.netlist.cells[value];
+        match (&cell.kind, self.names.get(&value)) {
+            (_, Some(name)) => name.clone(),
+            (Kind::Const(bits), _) if bits.bits() <= 10 => format!("{}'d{bits}", cell.width),
+            (Kind::Const(bits), _) => format!("{}'h{bits:x}", cell.width),
+            (Kind::Logic(operator), _) if operator.is_wiring() => self.expression(*operator, cell),
+            (Kind::Logic(operator), _) => format!("({})", self.expression(*operator, cell)),
+            _ => unreachable!("every other cell has a name"),
+        }
+    }
+
+    fn extended(&self, value: Value, width: u32, signed: bool) -> String {
+        let (own, text) = (self.netlist.cells[value].width, self.operand(value));
+        let sign = match self.netlist.constant(value) {
+            _ if own == width => return text,
+            _ if !signed => return format!("{{{}'d0, {text}}}", width - own),
+            Some(bits) => format!("1'b{}", u8::from(bits.bit(u64::from(own) - 1))),
+            None if own == 1 => text.clone(),
+            None => format!("{text}[{}]", own - 1),
+        };
+        format!("{{{{{}{{{sign}}}}}, {text}}}", width - own)
+    }
+
+    fn expression(&self, operator: Operator, cell: &Cell) -> String {
+        let arg = |index: usize| self.operand(cell.args[index]);
+        let infix = |symbol: &str| format!("{} {symbol} {}", arg(0), arg(1));
+        let extended = |index: usize, signed: bool| self.extended(cell.args[index], cell.width, signed);
+        match operator {
+            Add => infix("+"),
+            Sub => infix("-"),
+            And => infix("&"),
+            Or => infix("|"),
+            Xor => infix("^"),
+            Shl => infix("<<"),
+            LShr => infix(">>"),
+            Eq => infix("=="),
+            ULt => infix("<"),
+            Not => format!("~{}", arg(0)),
+            AShr => format!("$unsigned($signed({}) >>> {})", arg(0), arg(1)),
+            SLt => format!("$signed({}) < $signed({})", arg(0), arg(1)),
+            Mul => format!("{} * {}", extended(0, false), extended(1, false)),
+            SMul => format!("$signed({}) * $signed({})", extended(0, true), extended(1, true)),
+            Select => format!("{} ? {} : {}", arg(0), arg(1), arg(2)),
+            Slice(low) if cell.width == 1 => format!("{}[{low}]", arg(0)),
+            Slice(low) => format!("{}[{}:{low}]", arg(0), low + cell.width - 1),
+            Concat => format!("{{{}}}", (0..cell.args.len()).rev().map(arg).collect::<Vec<_>>().join(", ")),
+            ZExt | SExt => extended(0, operator == SExt),
+            _ => unreachable!("{operator:?} is built as a unit"),
+        }
+    }
+
+    fn statements(&mut self) {
+        for &value in &self.design.cells[self.module] {
+            let cell = &self.netlist.cells[value];
+            let name = self.names.get(&value).cloned().unwrap_or_default();
+            let arg = |index: usize| self.operand(cell.args[index]);
+            let when = |index: usize| {
+                if self.netlist.constant(cell.args[index]).is_some_and(|bit| bit.bit(0)) {
+                    String::new()
+                } else {
+                    format!("if ({}) ", arg(index))
+                }
+            };
+            let word = |ram: &RamId, index: usize| {
+                debug_assert_eq!(
+                    self.netlist.cells[cell.args[index]].width,
+                    bits_for(u64::from(self.netlist.rams[*ram].depth.max(1)) - 1)
+                );
+                format!("{}[{}]", self.rams[ram], arg(index))
+            };
+            let statement = match &cell.kind {
+                Kind::Const(_) | Kind::Input => continue,
+                Kind::Logic(_) if name.is_empty() => continue,
+                Kind::Logic(operator) => format!("assign {name} = {};", self.expression(*operator, cell)),
+                Kind::Wire => format!("assign {name} = {};", arg(0)),
+                Kind::Peek(ram) => format!("assign {name} = {};", word(ram, 0)),
+                Kind::Read(ram) => format!("always @(posedge clock) {}{name} <= {};", when(1), word(ram, 0)),
+                Kind::Write(ram) => format!("always @(posedge clock) {}{} <= {};", when(0), word(ram, 1), arg(2)),
+                Kind::Register { reset } => {
+                    let reset = reset
+                        .as_ref()
+                        .map_or(String::new(), |bits| format!("if (reset) {name} <= {}'d{bits}; else ", cell.width));
+                    format!("always @(posedge clock) {reset}{}{name} <= {};", when(1), arg(0))
+                }
+                Kind::Unit(unit) => {
+                    let operands: String = ["a", "b", "c"]
+                        .iter()
+                        .zip(&cell.args)
+                        .map(|(port, &arg)| format!(".{port}({}), ", self.operand(arg)))
+                        .collect();
+                    format!(
+                        "{} {name}_unit (.clock(clock), .reset(reset), {operands}.result({name}));",
+                        self.design.unit_names[&Arc::as_ptr(unit)]
+                    )
+                }
+                Kind::Check { site } => {
+                    format!(
+                        "`ifdef {SIMULATION_MACRO} always @(posedge clock) if (!reset && {}) $c(\"sluice_check({site}, \", {}, \");\"); `endif",
+                        arg(0),
+                        arg(1)
+                    )
+                }
+            };
+            self.lines.push(statement + &self.place(cell.pos));
+        }
+        for (name, value) in self.netlist.outputs.iter().filter(|_| self.module == top()) {
+            self.lines.push(format!("assign {name} = {};", self.operand(*value)));
+        }
+    }
+
+    fn instance(&mut self, child: ModuleId) {
+        let signals = self.design.inputs[child].iter().chain(&self.design.outputs[child]);
+        let ports: String = signals.map(|value| format!(",\n    .{0}({0})", self.names[value])).collect();
+        let name = self.taken.unique(&format!("u_{}", self.netlist.modules[child].name));
+        self.lines.push(format!(
+            "{} {name} (\n    .clock(clock),\n    .reset(reset){ports}\n  );",
+            self.design.module_names[child]
+        ));
+    }
+}

@@ -1,0 +1,147 @@
+//! The contents of `report.json` and `synth.json`.
+
+use serde::{Deserialize, Serialize};
+
+pub const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub schema: u32,
+    /// The source's stem. The top module is `<name>_top`.
+    pub name: String,
+    pub board: String,
+    pub device: String,
+    pub clock_mhz: f64,
+    pub area: Area,
+    pub capacity: Area,
+    pub loops: Vec<Loop>,
+    pub memories: Vec<Memory>,
+    pub storage: Vec<Storage>,
+    pub accesses: Vec<Access>,
+    pub channels: Vec<Channel>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Area {
+    pub luts: u64,
+    pub registers: u64,
+    pub ram_blocks: u64,
+    pub lut_rams: u64,
+    pub dsps: u64,
+}
+
+impl Area {
+    pub fn rows(&self) -> [(&'static str, u64); 5] {
+        [
+            ("LUTs", self.luts),
+            ("Registers", self.registers),
+            ("RAM blocks", self.ram_blocks),
+            ("LUT RAMs", self.lut_rams),
+            ("DSP blocks", self.dsps),
+        ]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if self.line == 0 { Ok(()) } else { write!(out, "{}:{}", self.file, self.line) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loop {
+    pub kernel: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub kind: String,
+    /// `None` if it is fully unrolled.
+    pub ii: Option<u64>,
+    pub limit: Option<Limit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    /// `recurrence`, `memory`, `port` or `exit`.
+    pub kind: String,
+    pub name: String,
+    pub lines: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Memory {
+    pub name: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub implementation: String,
+    pub banks: u32,
+    pub bank_width_bits: u32,
+    pub replicates: u32,
+    pub copies: u32,
+    pub ram_blocks: u64,
+    pub stall_free: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Storage {
+    pub instance: String,
+    pub purpose: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub implementation: String,
+    pub width: u32,
+    pub depth: u32,
+    pub ram_blocks: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Access {
+    pub kernel: String,
+    #[serde(flatten)]
+    pub place: Place,
+    pub buffer: String,
+    pub kind: String,
+    pub width_bits: u32,
+    pub unit: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Channel {
+    pub name: String,
+    pub width_bits: u32,
+    pub depth: u32,
+    pub implementation: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Synthesis {
+    pub tool: String,
+    pub area: Area,
+    /// `None` unless it was routed.
+    pub fmax_mhz: Option<f64>,
+    pub placement: Vec<Placement>,
+}
+
+/// The centre of a compute unit's placed cells, in tiles.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Placement {
+    pub kernel: String,
+    pub compute_id: [u32; 3],
+    pub x: f64,
+    pub y: f64,
+}
+
+pub fn to_json(data: &impl Serialize) -> String {
+    serde_json::to_string_pretty(data).expect("plain data can be written") + "\n"
+}
+
+impl Report {
+    pub fn from_json(text: &str) -> Result<Self, String> {
+        serde_json::from_str(text).map_err(|error| error.to_string())
+    }
+}

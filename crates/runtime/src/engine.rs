@@ -1,0 +1,137 @@
+//! The ways to run a program's kernels.
+
+use sluice_board::Board;
+use sluice_compiler::Design;
+use sluice_ir::{Launch, Program, Stray, interpret};
+use sluice_sim::{Circuit, Machine, Native, Outcome, Pins, verilated};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Target {
+    /// The interpreter that defines what is right. It counts no cycles.
+    Interpreter,
+    #[default]
+    Simulator,
+    /// The written Verilog, under Verilator.
+    Verilog,
+}
+
+const TARGETS: [(&str, Target); 3] =
+    [("interpreter", Target::Interpreter), ("sim", Target::Simulator), ("rtl", Target::Verilog)];
+
+impl std::str::FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = TARGETS.iter().find(|(known, _)| *known == name);
+        found
+            .map(|&(_, target)| target)
+            .ok_or_else(|| format!("choose one of: {}", TARGETS.map(|(name, _)| name).join(", ")))
+    }
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        TARGETS.iter().filter(|(_, target)| target == self).try_for_each(|(name, _)| out.write_str(name))
+    }
+}
+
+pub enum Ended {
+    Finished {
+        kernel: usize,
+        cycles: u64,
+    },
+    /// Every kernel that was running has stopped with it.
+    Strayed {
+        kernel: usize,
+        access: Stray,
+    },
+}
+
+/// A program's kernels, each of which can have one launch running. `memory` is all of device memory.
+pub trait Engine: Send {
+    fn start(&mut self, kernel: usize, launch: &Launch, memory: &mut [u8]);
+    /// Runs until a launch ends, for about `cycles` at most.
+    fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Option<Ended>;
+    /// The kernel cycles that have passed.
+    fn cycle(&self) -> u64;
+}
+
+pub fn interpreter(program: Arc<Program>) -> Box<dyn Engine> {
+    Box::new(Interpreted { program, waiting: VecDeque::new() })
+}
+
+pub fn simulator(
+    target: Target,
+    program: Arc<Program>,
+    design: Design,
+    board: &Board,
+    stall_seed: Option<u64>,
+) -> Result<Box<dyn Engine>, String> {
+    let pins = Pins::of(&design.netlist);
+    let circuit: Box<dyn Circuit> = if target == Target::Verilog {
+        let (verilog, top) =
+            (sluice_compiler::write_verilog(&design, &program), sluice_compiler::top_module(&design.report.name));
+        let library = sluice_flow::verilator::build(
+            &verilog,
+            &top,
+            verilated::MACRO,
+            verilated::HEADER,
+            &verilated::harness(&pins),
+        )?;
+        Box::new(verilated::Verilated::load(&library, &pins)?)
+    } else {
+        Box::new(Native::new(Arc::new(design.netlist)))
+    };
+    Ok(Box::new(Simulated { program, machine: Machine::new(circuit, pins, design.interface, board, stall_seed) }))
+}
+
+struct Simulated {
+    program: Arc<Program>,
+    machine: Machine,
+}
+
+impl Engine for Simulated {
+    fn start(&mut self, kernel: usize, launch: &Launch, memory: &mut [u8]) {
+        self.machine.start(kernel, &self.program.kernels[kernel], launch, memory);
+    }
+
+    fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Option<Ended> {
+        match self.machine.run(cycles, memory) {
+            Outcome::Finished { kernel, cycles } => Some(Ended::Finished { kernel, cycles }),
+            Outcome::Strayed { kernel, access } => Some(Ended::Strayed { kernel, access }),
+            Outcome::Running => None,
+        }
+    }
+
+    fn cycle(&self) -> u64 {
+        self.machine.cycle()
+    }
+}
+
+struct Interpreted {
+    program: Arc<Program>,
+    waiting: VecDeque<(usize, Launch)>,
+}
+
+impl Engine for Interpreted {
+    fn start(&mut self, kernel: usize, launch: &Launch, _: &mut [u8]) {
+        self.waiting.push_back((kernel, launch.clone()));
+    }
+
+    fn run(&mut self, _: u64, memory: &mut [u8]) -> Option<Ended> {
+        let (kernel, launch) = self.waiting.pop_front()?;
+        Some(match interpret::run(&self.program.kernels[kernel], &launch, memory) {
+            Ok(()) => Ended::Finished { kernel, cycles: 0 },
+            Err(access) => {
+                self.waiting.clear();
+                Ended::Strayed { kernel, access }
+            }
+        })
+    }
+
+    fn cycle(&self) -> u64 {
+        0
+    }
+}

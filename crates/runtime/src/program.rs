@@ -1,0 +1,32 @@
+//! A program that is ready to run.
+
+use crate::{Engine, Settings, Target, engine};
+use sluice_board::Board;
+use sluice_compiler::{Binary, Log};
+use sluice_ir::{Diagnostic, Pos, Program};
+use std::sync::{Arc, Mutex};
+
+pub struct Executable {
+    pub program: Arc<Program>,
+    pub board: Board,
+    pub engine: Mutex<Box<dyn Engine>>,
+}
+
+impl Executable {
+    /// `None` means that the log holds an error.
+    pub fn new(binary: &Binary, settings: &Settings, log: &mut Log) -> Option<Self> {
+        let failed = |message: String| Diagnostic::error("setup", Pos::default(), message, "run `sluice doctor`");
+        let board = log.check(binary.board().and_then(|built_for| settings.board(Some(built_for))).map_err(failed))?;
+        let program = Arc::new(binary.program(log)?);
+        let engine = match settings.target {
+            Target::Interpreter => engine::interpreter(program.clone()),
+            target => {
+                let design = sluice_compiler::hardware(&binary.name, &program, &board, log)?;
+                log.check(
+                    engine::simulator(target, program.clone(), design, &board, settings.stall_seed).map_err(failed),
+                )?
+            }
+        };
+        Some(Self { program, board, engine: engine.into() })
+    }
+}

@@ -1,0 +1,52 @@
+//! What `sluice exec` passes to the driver, through the environment.
+
+use crate::Target;
+use sluice_board::{Board, DEFAULT_BOARD};
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub target: Target,
+    /// Without one, an `.aocx` runs on the board that it was built for, and a source on the default one.
+    pub board: Option<String>,
+    pub clock_mhz: Option<f64>,
+    /// Makes global memory stall at random.
+    pub stall_seed: Option<u64>,
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Self, String> {
+        fn read<T: std::str::FromStr>(name: &str) -> Result<Option<T>, String> {
+            let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+            value.map(|value| value.parse().map_err(|_| format!("{name} cannot be `{value}`"))).transpose()
+        }
+        Ok(Self {
+            target: read("SLUICE_ON")?.unwrap_or_default(),
+            board: read("SLUICE_BOARD")?,
+            clock_mhz: read("SLUICE_CLOCK")?,
+            stall_seed: read("SLUICE_STALL_SEED")?,
+        })
+    }
+
+    pub fn to_environment(&self) -> [(&'static str, String); 4] {
+        let text = |value: Option<String>| value.unwrap_or_default();
+        [
+            ("SLUICE_ON", self.target.to_string()),
+            ("SLUICE_BOARD", text(self.board.clone())),
+            ("SLUICE_CLOCK", text(self.clock_mhz.map(|clock| clock.to_string()))),
+            ("SLUICE_STALL_SEED", text(self.stall_seed.map(|seed| seed.to_string()))),
+        ]
+    }
+
+    /// The board to run on, given the one that a program was built for.
+    pub fn board(&self, built_for: Option<Board>) -> Result<Board, String> {
+        let board = match (&self.board, built_for) {
+            (Some(name), built_for) => {
+                Board::find(name).map(|named| built_for.filter(|built| built.text == named.text).unwrap_or(named))?
+            }
+            (None, Some(board)) => board,
+            (None, None) => Board::find(DEFAULT_BOARD)?,
+        };
+        let clock_mhz = self.clock_mhz.unwrap_or(board.clock_mhz);
+        board.at_clock(clock_mhz)
+    }
+}

@@ -1,0 +1,47 @@
+//! A circuit as its test bench sees it: ports in a buffer of 64-bit words, and a clock.
+
+use sluice_netlist::{Kind, Netlist};
+use std::collections::BTreeMap;
+
+pub trait Circuit: Send {
+    /// Applies the inputs in `pins`, gives one rising clock edge, and writes the outputs that follow it.
+    fn step(&mut self, pins: &mut [u64]);
+}
+
+/// Where everything stands in the buffer. A port starts on a word, lowest bits first.
+#[derive(Clone, Debug)]
+pub struct Pins {
+    pub inputs: BTreeMap<String, Pin>,
+    pub outputs: BTreeMap<String, Pin>,
+    /// Two words for each check site: the check passes if its 32-bit value plus the first is below the second.
+    pub ranges: usize,
+    pub words: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pin {
+    pub word: usize,
+    pub width: u32,
+}
+
+impl Pins {
+    pub const RESET: usize = 0;
+    /// A check that fails leaves its site plus one here, and its value plus the first word of its range in the next.
+    pub const FAULT: usize = 1;
+
+    pub fn of(netlist: &Netlist) -> Self {
+        let mut words = Self::FAULT + 2;
+        let mut place = |name: &str, width: u32| {
+            words += width.div_ceil(64) as usize;
+            (name.to_owned(), Pin { word: words - width.div_ceil(64) as usize, width })
+        };
+        let inputs = netlist.inputs().map(|(name, value)| place(name, netlist.cells[value].width)).collect();
+        let outputs = netlist.outputs.iter().map(|(name, value)| place(name, netlist.cells[*value].width)).collect();
+        let sites = netlist.cells.values().filter(|cell| matches!(cell.kind, Kind::Check { .. })).count();
+        Self { inputs, outputs, ranges: words, words: words + 2 * sites }
+    }
+
+    pub fn word(&self, port: &str) -> usize {
+        self.inputs.get(port).or(self.outputs.get(port)).unwrap_or_else(|| panic!("there is no port `{port}`")).word
+    }
+}

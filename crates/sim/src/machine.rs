@@ -1,0 +1,141 @@
+//! Launches kernels on a circuit through its register map, as a driver would on a board.
+
+use crate::dram::Dram;
+use crate::{Circuit, Pins};
+use sluice_board::Board;
+use sluice_ir::{Kernel, Launch, Stray};
+use sluice_netlist::interface::{ACKNOWLEDGE, DONE, Interface, START};
+
+pub enum Outcome {
+    /// `cycles` run from the write that starts it to its interrupt.
+    Finished {
+        kernel: usize,
+        cycles: u64,
+    },
+    /// The circuit has been reset, so no kernel is running.
+    Strayed {
+        kernel: usize,
+        access: Stray,
+    },
+    Running,
+}
+
+pub struct Machine {
+    circuit: Box<dyn Circuit>,
+    interface: Interface,
+    layout: Pins,
+    pins: Vec<u64>,
+    irq: usize,
+    dram: Dram,
+    cycle: u64,
+    started: Vec<Option<u64>>,
+}
+
+impl Machine {
+    /// With a seed, memory stalls at random.
+    pub fn new(
+        circuit: Box<dyn Circuit>,
+        layout: Pins,
+        interface: Interface,
+        board: &Board,
+        stall_seed: Option<u64>,
+    ) -> Self {
+        let (dram, started) = (Dram::new(board, &layout, stall_seed), vec![None; interface.kernels.len()]);
+        let mut machine = Self {
+            circuit,
+            interface,
+            pins: vec![0; layout.words],
+            irq: layout.word("irq"),
+            layout,
+            dram,
+            cycle: 0,
+            started,
+        };
+        machine.reset();
+        machine
+    }
+
+    pub fn cycle(&self) -> u64 {
+        self.cycle
+    }
+
+    fn reset(&mut self) {
+        self.dram.clear();
+        self.started.fill(None);
+        self.pins[..self.layout.ranges].fill(0);
+        self.pins[Pins::RESET] = 1;
+        self.circuit.step(&mut self.pins);
+        self.pins[Pins::RESET] = 0;
+        self.pins[Pins::FAULT] = 0;
+    }
+
+    fn tick(&mut self, memory: &mut [u8]) {
+        // A stray write must not reach memory.
+        let memory = if self.pins[Pins::FAULT] == 0 { memory } else { &mut [] };
+        self.dram.serve(self.cycle, &mut self.pins, memory);
+        self.circuit.step(&mut self.pins);
+        self.cycle += 1;
+    }
+
+    /// One access to a control register: a write if there is data, else a read.
+    fn access(&mut self, address: u32, data: Option<u32>, memory: &mut [u8]) -> u32 {
+        let strobe = self.layout.word(if data.is_some() { "csr_write" } else { "csr_read" });
+        self.pins[self.layout.word("csr_address")] = address.into();
+        self.pins[self.layout.word("csr_writedata")] = data.unwrap_or(0).into();
+        self.pins[strobe] = 1;
+        self.tick(memory);
+        self.pins[strobe] = 0;
+        self.pins[self.layout.word("csr_readdata")] as u32
+    }
+
+    /// The kernel must not be running.
+    pub fn start(&mut self, index: usize, kernel: &Kernel, launch: &Launch, memory: &mut [u8]) {
+        for (site, check) in self.interface.checks.iter().enumerate().filter(|(_, check)| check.kernel == index) {
+            let (_, bytes) = launch.buffer(&kernel.memories[check.access.memory]).unwrap_or_default();
+            let range = [check.access.offset.into(), (bytes + 1).saturating_sub(check.access.bytes.into())];
+            self.pins[self.layout.ranges + 2 * site..][..2].copy_from_slice(&range);
+        }
+        let registers = self.interface.kernels[index].clone();
+        for register in &registers.inputs {
+            let words = launch.input(kernel, register.input).to_u32_digits().into_iter().chain(std::iter::repeat(0));
+            for (address, word) in (register.address..register.address + register.words).zip(words) {
+                self.access(address, Some(word), memory);
+            }
+        }
+        self.started[index] = Some(self.cycle);
+        self.access(registers.control, Some(START), memory);
+    }
+
+    /// Runs until a kernel ends, for at most `cycles`.
+    pub fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Outcome {
+        for _ in 0..cycles {
+            if self.pins[Pins::FAULT] != 0 {
+                let check = &self.interface.checks[self.pins[Pins::FAULT] as usize - 1];
+                let outcome = Outcome::Strayed {
+                    kernel: check.kernel,
+                    access: Stray { offset: self.pins[Pins::FAULT + 1] as u32, ..check.access },
+                };
+                self.reset();
+                return outcome;
+            }
+            if self.pins[self.irq] != 0 {
+                return self.acknowledge(memory);
+            }
+            self.tick(memory);
+        }
+        Outcome::Running
+    }
+
+    fn acknowledge(&mut self, memory: &mut [u8]) -> Outcome {
+        let now = self.cycle;
+        for kernel in 0..self.started.len() {
+            let control = self.interface.kernels[kernel].control;
+            if let Some(start) = self.started[kernel].filter(|_| self.access(control, None, memory) & DONE != 0) {
+                self.access(control, Some(ACKNOWLEDGE), memory);
+                self.started[kernel] = None;
+                return Outcome::Finished { kernel, cycles: now - start };
+            }
+        }
+        unreachable!("the interrupt is raised only by a kernel that was started")
+    }
+}

@@ -1,0 +1,32 @@
+//! `sluice exec`.
+
+use super::BoardArguments;
+use crate::Outcome;
+use crate::installation::Installation;
+use sluice_runtime::{Settings, Target};
+use std::os::unix::process::CommandExt;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Where kernels run: sim, rtl (the Verilog under Verilator) or interpreter
+    #[arg(long, default_value = "sim")]
+    on: Target,
+    #[command(flatten)]
+    board: BoardArguments,
+    /// Make global memory stall at random, from this seed
+    #[arg(long, value_name = "SEED")]
+    random_stalls: Option<u64>,
+    /// The host program and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let inherited = arguments.board.settings()?;
+    let settings =
+        Settings { target: arguments.on, stall_seed: arguments.random_stalls.or(inherited.stall_seed), ..inherited };
+    settings.board(None)?;
+    let mut command = std::process::Command::new(&arguments.command[0]);
+    command.args(&arguments.command[1..]).envs(settings.to_environment()).envs(Installation::unpack()?.environment()?);
+    Err(format!("cannot run `{}`: {}", arguments.command[0], command.exec()).into())
+}

@@ -1,0 +1,22 @@
+//! `sluice synth`.
+
+use crate::Outcome;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder that `sluice build` wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Also place and route, and measure the clock
+    #[arg(long)]
+    route: bool,
+    /// The placer's seed
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    print!("{}", sluice_compiler::output::synthesize(&arguments.folder, arguments.route.then_some(arguments.seed))?);
+    Ok(())
+}

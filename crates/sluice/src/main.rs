@@ -1,0 +1,90 @@
+//! The command line: arguments and printing.
+
+mod commands;
+mod installation;
+mod vendor;
+
+use clap::Parser;
+use commands::{boards, build, doctor, exec, synth};
+use std::process::ExitCode;
+
+/// A compiler from OpenCL to FPGA hardware
+#[derive(Parser)]
+#[command(name = "sluice", version)]
+enum Command {
+    /// Compile kernels to an .aocx, Verilog and a report
+    Build(build::Arguments),
+    /// Run an OpenCL host program with Sluice as its only platform
+    Exec(exec::Arguments),
+    /// Synthesise a build with open tools
+    Synth(synth::Arguments),
+    /// List the built-in boards
+    Boards,
+    /// Check the installation, and say how to mend it
+    Doctor,
+    /// The vendor's compiler command
+    #[command(disable_help_flag = true)]
+    Aoc(vendor::Words),
+    /// The vendor's utility command
+    #[command(disable_help_flag = true)]
+    Aocl(vendor::Words),
+}
+
+pub enum Failure {
+    /// The user's input is at fault.
+    Input(String),
+    /// The same, and the diagnostics have been printed.
+    Diagnosed,
+    Usage(String),
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self::Input(message)
+    }
+}
+
+pub type Outcome = Result<(), Failure>;
+
+/// Unrolled kernels make deep expressions.
+const STACK_BYTES: usize = 512 << 20;
+const INTERNAL_ERROR: u8 = 70;
+
+fn run() -> Outcome {
+    let mut words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    if let Some(tool) =
+        vendor::TOOLS.iter().find(|tool| words.first().is_some_and(|path| path.rsplit('/').next() == Some(tool)))
+    {
+        words.splice(..1, ["sluice", tool].map(String::from));
+    }
+    let options = if words.get(1).is_some_and(|word| word == "build") {
+        build::take_options(&mut words)?
+    } else {
+        Default::default()
+    };
+    match Command::parse_from(words) {
+        Command::Build(arguments) => build::run(&arguments, &options),
+        Command::Exec(arguments) => exec::run(arguments),
+        Command::Synth(arguments) => synth::run(&arguments),
+        Command::Boards => boards::run(),
+        Command::Doctor => doctor::run(),
+        Command::Aoc(words) => vendor::aoc(words),
+        Command::Aocl(words) => vendor::aocl(&words),
+    }
+}
+
+fn main() -> ExitCode {
+    let outcome =
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).ok().and_then(|thread| thread.join().ok());
+    let (status, message) = match outcome {
+        Some(Ok(())) => return ExitCode::SUCCESS,
+        Some(Err(Failure::Diagnosed)) => return ExitCode::FAILURE,
+        Some(Err(Failure::Input(message))) => (1, message),
+        Some(Err(Failure::Usage(message))) => (2, message),
+        None => {
+            (INTERNAL_ERROR, "this is a fault in Sluice; please report it with the source that caused it".to_owned())
+        }
+    };
+    eprintln!("error: {message}");
+    ExitCode::from(status)
+}

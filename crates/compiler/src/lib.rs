@@ -44,7 +44,7 @@ impl Binary {
         };
         let kernels = kernels.iter().map(optimize).collect::<Option<_>>()?;
         read_sources(log);
-        Some(Program { sources: log.sources.clone(), kernels })
+        Some(Program { sources: log.sources.clone(), kernels, channels: Default::default() })
     }
 }
 

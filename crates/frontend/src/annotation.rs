@@ -27,7 +27,7 @@ fn parse(fields: &[Val], sources: &mut Sources) -> Attribute {
     Attribute {
         name: text(fields[1]).unwrap_or_default(),
         numbers: arguments.iter().filter_map(|argument| argument.as_integer()).collect(),
-        texts: arguments.into_iter().filter_map(text).collect(),
+        texts: arguments.into_iter().filter_map(text).filter(|text| !text.is_empty()).collect(),
         memories: Vec::new(),
         pos: sources.pos(&text(fields[2]).unwrap_or_default(), fields[3].as_integer().unwrap_or(0) as u32),
     }

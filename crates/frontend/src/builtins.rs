@@ -11,7 +11,7 @@ impl<'a> Translator<'a> {
     pub fn call(&mut self, call: Val<'a>) -> Result<Leaves<'a>> {
         let symbol = call.callee().map(Val::name).unwrap_or_default();
         let mut overload = demangle(&symbol);
-        if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
+        if let Some(intrinsic) = symbol.strip_prefix("llvm.").or(symbol.strip_prefix("sluice.")) {
             match intrinsic.split('.').collect::<Vec<_>>()[..] {
                 ["dbg", kind @ ("declare" | "value")] => self.name_variable(call, kind == "declare"),
                 ["dbg" | "lifetime" | "assume", ..] | ["experimental", "noalias", ..] => {}
@@ -26,8 +26,10 @@ impl<'a> Translator<'a> {
             }
         }
         if overload.name == NAMES_ARRAY {
-            let arrays = self.targets(call.operand(0))?;
-            self.named_arrays.extend(arrays);
+            for array in call.arguments() {
+                let memories = self.targets(array)?;
+                self.named_arrays.extend(memories);
+            }
             return Ok(Vec::new());
         }
         let args = call.arguments().into_iter().map(|argument| self.leaves(argument)).collect::<Result<Vec<_>>>()?;

@@ -47,12 +47,27 @@ pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> O
     Some(String::from_utf8_lossy(&output).into_owned())
 }
 
-pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<Vec<u8>> {
-    let mut args = vec!["-emit-llvm-bc", "-O1", "-disable-llvm-passes", "-disable-lifetime-markers", "-fgnu89-inline"];
+/// Gives LLVM assembly.
+pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<String> {
+    let mut args = vec![
+        "-emit-llvm",
+        "-disable-llvm-verifier",
+        "-O1",
+        "-disable-llvm-passes",
+        "-disable-lifetime-markers",
+        "-fgnu89-inline",
+    ];
     args.extend(["-no-enable-noundef-analysis", "-relaxed-aliasing", "-ffp-contract=off", "-cl-kernel-arg-info"]);
     args.extend(["-debug-info-kind=limited", "-fdebug-compilation-dir=.", "-undef", "-Wno-gnu-line-marker"]);
     args.extend(options.iter().map(String::as_str).filter(|option| !option.starts_with("-D")));
-    run(&args, Path::new("-"), text, log)
+    let assembly = run(&args, Path::new("-"), text, log)?;
+    // For SPIR, clang 19 passes an annotation's arguments in the wrong address space, which LLVM refuses for an
+    // intrinsic but not for an ordinary function.
+    let mend = |line: &str| match line.starts_with('@') || !line.contains(".annotation.") {
+        true => line.to_owned(),
+        false => line.replace("@llvm.", "@sluice."),
+    };
+    Some(String::from_utf8_lossy(&assembly).split_inclusive('\n').map(mend).collect())
 }
 
 fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8>> {

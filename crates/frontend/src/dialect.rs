@@ -77,6 +77,7 @@ pub fn respell(text: &str, log: &mut Log) -> String {
     for space in ["private", "local", "global", "constant"] {
         output += &format!("void __attribute__((overloadable)) {NAMES_ARRAY}(const volatile {space} void *);\n");
     }
+    output += &format!("void __attribute__((overloadable)) {NAMES_ARRAY}(void);\n");
     editor.edits.sort_by_key(|(range, _)| range.start);
     let mut done = 0;
     for (range, replacement) in editor.edits {
@@ -98,6 +99,7 @@ impl Editor<'_> {
         self.edits.push((token.start..token.end(), replacement.into()));
     }
 
+    /// Each annotation gets an argument: for SPIR, clang 19 cannot mix ones with and without.
     fn attribute_list(&mut self, keyword: usize) {
         let tokens = self.tokens;
         let open = Some(keyword + 2).filter(|&open| tokens.get(open).is_some_and(|token| token.text == "("));
@@ -109,10 +111,10 @@ impl Editor<'_> {
                 self.replace(tokens[at], "annotate");
                 self.replace(
                     tokens[at + 1],
-                    format!("(\"{name}\"{}", if tokens[at + 2].text == ")" { "" } else { "," }),
+                    format!("(\"{name}\"{}", if tokens[at + 2].text == ")" { ", \"\"" } else { "," }),
                 );
             } else if ATTRIBUTES.contains(&name) {
-                self.replace(tokens[at], format!("annotate(\"{name}\")"));
+                self.replace(tokens[at], format!("annotate(\"{name}\", \"\")"));
             }
             at = 1 + if has_arguments { closing(tokens, at + 1).unwrap_or(end) } else { at };
         }
@@ -169,7 +171,8 @@ impl Editor<'_> {
             [] => "",
         };
         let arguments = arguments.split(|token| token.text == ";").next().unwrap_or_default();
-        let (mut calls, mut values) = (String::new(), String::new());
+        // Without a call, clang would fold the condition away.
+        let (mut calls, mut values) = (format!("{NAMES_ARRAY}(); "), String::new());
         if name == "ivdep" {
             for at in (1..arguments.len()).filter(|&at| arguments[at].text == "(") {
                 let inside = span(&arguments[at..=closing(arguments, at).unwrap_or(at)]);

@@ -45,8 +45,8 @@ pub fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<S
 /// The kernels of a preprocessed source, or `None` if the log holds an error.
 pub fn translate(preprocessed: &str, options: &[String], log: &mut Log) -> Option<Vec<Kernel>> {
     let standard = dialect::respell(preprocessed, log);
-    let bitcode = clang::compile(&standard, options, log)?;
-    let module = llvm::Module::parse(&bitcode);
+    let assembly = clang::compile(&standard, options, log)?;
+    let module = llvm::Module::parse(&assembly);
     let prepared = prepare::inline_and_simplify(&module, &mut log.sources);
     log.check(prepared)?;
     let kernels: Vec<_> = module

@@ -4,7 +4,7 @@
 //! of value that its name says. Passes may free instructions, so no handle is kept across [`Module::run_passes`].
 #![allow(unsafe_code)]
 
-use inkwell::llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
+use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMValueKind};
 pub use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode as Opcode, LLVMRealPredicate, LLVMTypeKind as TypeKind};
 use inkwell::llvm_sys::{core::*, debuginfo::*, error::*, prelude::*, target::*, transforms::pass_builder::*};
@@ -50,14 +50,13 @@ impl Drop for Module {
 }
 
 impl Module {
-    pub fn parse(bitcode: &[u8]) -> Self {
-        let mut module = std::ptr::null_mut();
+    pub fn parse(assembly: &str) -> Self {
+        let (mut module, mut error) = (std::ptr::null_mut(), std::ptr::null_mut());
         unsafe {
             let buffer =
-                LLVMCreateMemoryBufferWithMemoryRangeCopy(bitcode.as_ptr().cast(), bitcode.len(), c"".as_ptr());
-            let failed = LLVMParseBitcodeInContext2(LLVMContextCreate(), buffer, &mut module);
-            LLVMDisposeMemoryBuffer(buffer);
-            assert!(failed == 0, "clang 19 writes LLVM 19 bitcode");
+                LLVMCreateMemoryBufferWithMemoryRangeCopy(assembly.as_ptr().cast(), assembly.len(), c"".as_ptr());
+            let failed = LLVMParseIRInContext(LLVMContextCreate(), buffer, &mut module, &mut error);
+            assert!(failed == 0, "LLVM cannot read clang's output: {:?}", CStr::from_ptr(error));
         }
         Self(module)
     }

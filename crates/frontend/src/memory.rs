@@ -152,6 +152,9 @@ impl<'a> Translator<'a> {
                 Some(LLVMAlloca) => objects.push(value),
                 Some(LLVMGetElementPtr) => pending.push(value.operand(0)),
                 Some(LLVMSelect) => pending.extend(value.operands().skip(1)),
+                Some(LLVMCall) if value.callee().is_some_and(|callee| callee.name().contains("ptr.annotation")) => {
+                    pending.push(value.operand(0))
+                }
                 Some(LLVMLoad | LLVMCall) => is_loaded = true,
                 Some(_) => pending.extend(value.operands()),
                 None => {}

@@ -39,6 +39,7 @@ pub fn read(module: &Module, function: Val, sources: &mut Sources) -> Result<Sig
         params,
         attributes: annotation::of_global(module, function, sources),
         is_ndrange: false,
+        compute_id: None,
         required_group_size: sizes.try_into().ok(),
     })
 }

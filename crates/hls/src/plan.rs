@@ -119,6 +119,11 @@ impl<'a> Plan<'a> {
 
     /// Twice the II. Wrong guesses at the end of each short run count for a little more.
     fn cost(&self, id: LoopId) -> u64 {
+        let goes_back = |link: &Link| link.flow == Flow::Back && self.partition.islands[link.to].scope == Some(id);
+        if self.strategies[id].forwards > 0 && self.partition.links.iter().any(goes_back) {
+            // Forwarded stores outlast a run, which they can only within an island.
+            return u64::MAX;
+        }
         2 * self.interval(id).0 + u64::from(self.graph.controls[id].exit.is_some() && !self.facts.runs_once(id))
     }
 

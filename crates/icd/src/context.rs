@@ -35,7 +35,7 @@ unsafe fn create(
     require(!notify.is_null() || user_data.is_null(), CL_INVALID_VALUE)?;
     let properties = properties(list);
     for pair in properties.chunks_exact(2) {
-        require(pair[0] == CL_CONTEXT_PLATFORM as isize, CL_INVALID_PROPERTY)?;
+        require(pair[0] == CL_CONTEXT_PLATFORM, CL_INVALID_PROPERTY)?;
         handle::get::<Platform>(pair[1] as Handle)?;
     }
     Ok(handle::create(Context { device, properties }).handle())

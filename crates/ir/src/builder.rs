@@ -140,7 +140,16 @@ impl Builder {
 
     fn append(&self, op: Op, args: Args, width: u32, scope: Scope) -> Value {
         let kernel = &mut *self.kernel_mut();
-        let value = kernel.insts.push(Inst { op, args, width, scope, pos: self.pos(), name: None, origin: None });
+        let value = kernel.insts.push(Inst {
+            op,
+            args,
+            width,
+            scope,
+            pos: self.pos(),
+            name: None,
+            origin: None,
+            is_relaxed: false,
+        });
         scope.map_or(&mut kernel.body, |id| &mut kernel.loops[id].body).push(value);
         value
     }

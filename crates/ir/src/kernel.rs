@@ -20,6 +20,10 @@ entity_impl!(LoopId, "loop");
 pub struct MemoryId(u32);
 entity_impl!(MemoryId, "mem");
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ChannelId(u32);
+entity_impl!(ChannelId, "channel");
+
 pub type Args = SmallVec<[Value; 4]>;
 
 /// The body of a loop or, as `None`, of the kernel.
@@ -35,6 +39,24 @@ pub const BUFFER_ALIGNMENT: u32 = 128;
 pub struct Program {
     pub sources: Sources,
     pub kernels: Vec<Kernel>,
+    pub channels: PrimaryMap<ChannelId, Channel>,
+}
+
+/// A channel or pipe, or an array of them. `opt` splits each array into its elements.
+#[derive(Clone, Debug)]
+pub struct Channel {
+    pub name: String,
+    pub pos: Pos,
+    /// The bits of one element.
+    pub width: u32,
+    /// Outermost first; empty for a single channel.
+    pub dimensions: Vec<u32>,
+    /// The elements that it holds. At 0, a write completes only when the reader takes it.
+    pub depth: u32,
+    /// The board's port, for an I/O channel.
+    pub io: Option<String>,
+    /// Whether the host is at one end.
+    pub is_host_pipe: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,6 +82,8 @@ pub struct Signature {
     /// Whether it asks for the id of its work-item or group.
     pub is_ndrange: bool,
     pub required_group_size: Option<[u32; 3]>,
+    /// Which copy of an autorun kernel this is. `opt` makes each copy a kernel of its own, which never ends.
+    pub compute_id: Option<[u32; 3]>,
 }
 
 #[derive(Clone, Debug)]
@@ -199,6 +223,12 @@ pub struct Access {
     pub ordered: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ChannelCall {
+    pub channel: ChannelId,
+    pub blocks: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Const(BigUint),
@@ -218,6 +248,16 @@ pub enum Op {
     /// while `again` is set. `repeats`, where known, counts the iterations after the first. Predicates inside the body
     /// do not include the loop's.
     Loop(LoopId),
+    /// `(predicate)`. In a work-item's code, it waits for the whole group. Once `opt` has split the loop over
+    /// work-items there, it stands between the parts and does nothing.
+    Barrier,
+    /// A 32-bit coordinate of an autorun kernel's copy. `opt` replaces it with a constant.
+    ComputeId(u8),
+    /// `(predicate, index)`, where the 32-bit index is into an array of channels in row-major order. A call that does
+    /// not block gives one more bit, above the data: whether it got any.
+    Receive(ChannelCall),
+    /// `(predicate, index, data)`. A call that does not block gives one bit: whether the data was taken.
+    Send(ChannelCall),
     /// `(value)` of the loop's last iteration. Unspecified if the loop did not run.
     Result(LoopId),
 }
@@ -234,6 +274,8 @@ pub struct Inst {
     pub name: Option<Arc<str>>,
     /// Kept when the instruction is copied, so that facts found before some passes can be used after them.
     pub origin: Option<Value>,
+    /// A float operation that the user allows to be reassociated.
+    pub is_relaxed: bool,
 }
 
 impl Inst {
@@ -244,18 +286,27 @@ impl Inst {
         }
     }
 
+    pub fn channel_call(&self) -> Option<ChannelCall> {
+        match self.op {
+            Op::Receive(call) | Op::Send(call) => Some(call),
+            _ => None,
+        }
+    }
+
     pub fn is_store(&self) -> bool {
         matches!(self.op, Op::Store(_))
     }
 
     /// Whether its first operand is a predicate.
     pub fn is_predicated(&self) -> bool {
-        matches!(self.op, Op::Load(_) | Op::Store(_) | Op::Declare(_) | Op::Loop(_))
+        matches!(self.op, Op::Load(_) | Op::Store(_) | Op::Declare(_) | Op::Loop(_) | Op::Barrier)
+            || self.channel_call().is_some()
     }
 
     /// Whether it must run even if its result is unused.
     pub fn has_effect(&self) -> bool {
-        matches!(self.op, Op::Store(_) | Op::Load(Access { ordered: true, .. }))
+        matches!(self.op, Op::Store(_) | Op::Load(Access { ordered: true, .. }) | Op::Barrier)
+            || self.channel_call().is_some()
     }
 }
 

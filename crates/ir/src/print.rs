@@ -52,6 +52,12 @@ impl Kernel {
                     write!(out, "{verb} {} align {}{order}", access.memory, access.align)?;
                 }
                 Op::Declare(memory) => write!(out, "declare {memory}")?,
+                Op::Barrier => write!(out, "barrier")?,
+                Op::ComputeId(axis) => write!(out, "computeid {axis}")?,
+                Op::Receive(call) => {
+                    write!(out, "{} {}", if call.blocks { "receive" } else { "tryreceive" }, call.channel)?
+                }
+                Op::Send(call) => write!(out, "{} {}", if call.blocks { "send" } else { "trysend" }, call.channel)?,
                 Op::Carried => write!(out, "carried")?,
                 Op::Result(id) => write!(out, "result {id}")?,
                 Op::Loop(id) => {

@@ -101,6 +101,9 @@ impl<'a> Rewriter<'a> {
 
     pub fn set(&mut self, old: Value, new: Expr) {
         self.map[old] = Some(new.value);
+        if self.old[old].is_relaxed {
+            self.new.kernel_mut().insts[new.value].is_relaxed = true;
+        }
         if let Some(name) = &self.old[old].name {
             self.new.name(new.value, name);
         }
@@ -131,7 +134,7 @@ impl<'a> Rewriter<'a> {
                 }
                 return;
             }
-            Op::Load(_) | Op::Store(_) if self.predicate(value).as_u64() == Some(0) => {
+            _ if inst.is_predicated() && self.predicate(value).as_u64() == Some(0) => {
                 self.new.constant(0u8, inst.width.max(1))
             }
             _ => {

@@ -70,15 +70,17 @@ impl Verifier<'_> {
         let whole_bytes = |width: u32| width > 0 && width.is_multiple_of(8);
         match (&inst.op, &widths[..]) {
             (Op::Const(bits), []) => inst.width > 0 && bits.bits() <= inst.width.into(),
-            (Op::Input(_) | Op::WorkId(..), []) => inst.width > 0,
+            (Op::Input(_) | Op::WorkId(..) | Op::ComputeId(_), []) => inst.width > 0,
             (Op::Pure(operator), _) => operator.accepts(&widths, inst.width),
             (Op::Load(_), [1, OFFSET_BITS]) => whole_bytes(inst.width),
             (Op::Store(access), &[1, OFFSET_BITS, data]) => {
                 whole_bytes(data) && !matches!(self.kernel.memories[access.memory].space, Space::Constant(_))
             }
+            (Op::Receive(_), [1, 32]) => inst.width > 0,
+            (Op::Send(call), [1, 32, _]) => inst.width == u32::from(!call.blocks),
             (Op::Carried, &[initial, next]) => initial == inst.width && next == inst.width,
             (Op::Result(_), &[inner]) => inner == inst.width,
-            (Op::Declare(_), [1]) | (Op::Loop(_), [1, 1] | [1, 1, _]) => true,
+            (Op::Declare(_) | Op::Barrier, [1]) | (Op::Loop(_), [1, 1] | [1, 1, _]) => true,
             _ => false,
         }
     }

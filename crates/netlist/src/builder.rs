@@ -138,6 +138,13 @@ impl Net {
         self.netlist.borrow_mut().outputs.push((name.into(), signal.value));
     }
 
+    /// Gives the signal's index in [`Netlist::observed`].
+    pub fn observe(&self, signal: Expr) -> usize {
+        let observed = &mut self.netlist.borrow_mut().observed;
+        observed.push(signal.value);
+        observed.len() - 1
+    }
+
     /// A signal that [`Net::drive`] gives its source later.
     pub fn wire(&self, name: &str, width: u32) -> Expr<'_> {
         self.named(name, self.cell(Kind::Wire, &[], width))

@@ -91,6 +91,8 @@ pub struct Netlist {
     pub modules: PrimaryMap<ModuleId, Module>,
     pub rams: PrimaryMap<RamId, Ram>,
     pub outputs: Vec<(String, Value)>,
+    /// Signals that the simulator can show, for profiles and deadlock reports. Hardware builds nothing for them.
+    pub observed: Vec<Value>,
 }
 
 impl Netlist {
@@ -119,6 +121,7 @@ impl Netlist {
     pub fn live_cells(&self, with_checks: bool) -> Vec<Value> {
         let mut writes: SecondaryMap<RamId, Option<Value>> = SecondaryMap::new();
         let mut roots: Vec<Value> = self.outputs.iter().map(|&(_, value)| value).collect();
+        roots.extend(self.observed.iter().filter(|_| with_checks));
         for (value, cell) in &self.cells {
             match cell.kind {
                 Kind::Write(ram) => writes[ram] = Some(value),

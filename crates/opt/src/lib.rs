@@ -1,19 +1,18 @@
 //! Loop and dataflow transformations on the kernel IR, and the analyses that they share with scheduling.
 
 pub mod affine;
-mod balance;
 mod banks;
 pub mod dependence;
 mod hoist;
-mod narrow;
 mod ndrange;
 mod promote;
-mod ranges;
 mod reuse;
-mod strength;
+mod shape;
 mod trip_count;
 mod unroll;
 mod words;
+
+pub use shape::shape_for_hardware;
 
 use sluice_ir::{Diagnostic, Kernel};
 
@@ -39,14 +38,6 @@ pub fn optimize(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kerne
         apply(&mut kernel, promote::run);
     }
     Ok(kernel)
-}
-
-/// Reshapes arithmetic for area and clock. The result hides address patterns and wraps stray on-chip indices, so it is
-/// for hardware alone; the `origin` of each access and loop is the value of `kernel` that it came from.
-pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
-    let mut kernel = kernel.clone();
-    kernel.insts.iter_mut().for_each(|(value, inst)| inst.origin = inst.is_predicated().then_some(value));
-    checked(narrow::run(&strength::run(&narrow::run(&balance::run(&kernel)))).simplified())
 }
 
 /// Runs a pass that gives `None` where it has nothing to do, and says whether it did anything.

@@ -13,9 +13,11 @@ const SLICE_CYCLES: u64 = 10_000;
 /// The modelled rate of transfers to and from the host.
 const BYTES_PER_NANOSECOND: u64 = 6;
 
+type Transfer = Box<dyn FnOnce(&mut [u8]) + Send>;
+
 pub enum Action {
     /// Moves this many bytes. It gets all of device memory.
-    Transfer(u64, Box<dyn FnOnce(&mut [u8]) + Send>),
+    Transfer(u64, Transfer),
     Launch {
         executable: Arc<Executable>,
         kernel: usize,

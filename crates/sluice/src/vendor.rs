@@ -44,7 +44,7 @@ pub fn aoc(Words { words }: Words) -> Outcome {
     if aocx.extension().is_none_or(|extension| extension != "aocx") {
         aocx.as_mut_os_string().push(".aocx");
     }
-    let (binary, report) = build::build(&source, &aocx.with_extension(""), &board, &options)?;
+    let (binary, _, report) = build::build(&source, &aocx.with_extension(""), &board, &options)?;
     if prints_report {
         print!("{report}");
     }

@@ -193,8 +193,10 @@ impl GraphBuilder<'_> {
             }
             Op::Loop(id) => self.inner_loop(id),
             Op::Result(id) => self.export(id, self.within(Some(id), || self.value(inst.args[0])).value),
-            Op::Declare(_) => self.flag(true),
-            Op::Carried | Op::WorkId(..) => unreachable!("{:?} is not built on demand", inst.op),
+            Op::Declare(_) | Op::Barrier => self.flag(true),
+            Op::Carried | Op::WorkId(..) | Op::ComputeId(_) | Op::Receive(_) | Op::Send(_) => {
+                unreachable!("{:?} is not built on demand", inst.op)
+            }
         };
         self.name(node, inst.name.as_ref());
         self.node_of.borrow_mut()[value] = Some(node.value);

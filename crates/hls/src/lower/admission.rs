@@ -183,7 +183,12 @@ impl<'n> Gate<'_, '_, 'n> {
                 let value = match link.flow {
                     _ if island.scope.is_none() => head,
                     Flow::Enter => net.hold(head, takes),
-                    _ => net.delayed(head),
+                    _ => net.delayed(match &plan.graph[node].kind {
+                        Kind::State(Some(reset)) if link.flow == Flow::Back => {
+                            takes.select(head, head.number(reset.clone(), head.width()))
+                        }
+                        _ => head,
+                    }),
                 };
                 self.values.insert(node, plan.graph[node].name.as_ref().map_or(value, |name| net.named(name, value)));
             }

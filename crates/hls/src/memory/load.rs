@@ -124,7 +124,7 @@ fn answer<'n>(
     if let Some(place) = pending.fields.get(1).map(|&place| net.delayed(place)) {
         // The longest shift comes first, after which fewer bits matter.
         for bit in (0..place.width()).rev() {
-            let distance = spec.group.align * 8 << bit;
+            let distance = (spec.group.align * 8) << bit;
             let width = (bits + distance - spec.group.align * 8).min(bytes.width());
             bytes = place.bit(bit).select(bytes.shift_down(distance).resize(width), bytes.resize(width));
         }

@@ -3,6 +3,7 @@
 use super::BoardArguments;
 use crate::{Failure, Outcome};
 use sluice_compiler::{Binary, Log, Options, Source, output};
+use sluice_ir::Program;
 use sluice_report::Report;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,9 @@ pub struct Arguments {
     /// The folder to write [default: the source's name without its extension]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Print each kernel's optimised IR
+    #[arg(long)]
+    print_ir: bool,
     #[command(flatten)]
     board: BoardArguments,
 }
@@ -31,7 +35,8 @@ pub fn take_options(words: &mut Vec<String>) -> Result<Options, Failure> {
 
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let folder = arguments.output.clone().unwrap_or_else(|| arguments.source.file_stem().unwrap_or_default().into());
-    let (_, report) = build(&arguments.source, &folder, &arguments.board, options)?;
+    let (_, program, report) = build(&arguments.source, &folder, &arguments.board, options)?;
+    program.kernels.iter().filter(|_| arguments.print_ir).for_each(|kernel| println!("{kernel}"));
     println!("{report}\nReport: {}", folder.join("reports/report.html").display());
     Ok(())
 }
@@ -41,7 +46,7 @@ pub fn build(
     folder: &Path,
     board: &BoardArguments,
     options: &Options,
-) -> Result<(Binary, Report), Failure> {
+) -> Result<(Binary, Program, Report), Failure> {
     let (board, mut log) = (board.settings()?.board(None)?, Log::default());
     let built = Binary::from_source(Source::File(source), options, &board, &mut log).and_then(|binary| {
         let program = binary.program(&mut log)?;
@@ -54,5 +59,5 @@ pub fn build(
         return Err(format!("{} has no kernel\n  fix: mark a function `__kernel`", source.display()).into());
     }
     output::write(folder, &binary, &program, &design)?;
-    Ok((binary, design.report))
+    Ok((binary, program, design.report))
 }

@@ -1,6 +1,6 @@
 //! Computes each value with only the bits that carry information and are used.
 
-use crate::ranges::{Size, demands, sizes};
+use super::ranges::{Size, demands, sizes};
 use cranelift_entity::SecondaryMap;
 use sluice_ir::{Operator::*, *};
 

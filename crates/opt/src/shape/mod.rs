@@ -1,0 +1,17 @@
+//! Passes that are for hardware alone.
+
+mod balance;
+mod narrow;
+mod ranges;
+mod strength;
+
+use crate::checked;
+use sluice_ir::Kernel;
+
+/// Reshapes arithmetic for area and clock. The result hides address patterns and wraps stray on-chip indices, so it is
+/// for hardware alone; the `origin` of each access and loop is the value of `kernel` that it came from.
+pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
+    let mut kernel = kernel.clone();
+    kernel.insts.iter_mut().for_each(|(value, inst)| inst.origin = inst.is_predicated().then_some(value));
+    checked(narrow::run(&strength::run(&narrow::run(&balance::run(&kernel)))).simplified())
+}

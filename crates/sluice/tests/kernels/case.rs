@@ -9,6 +9,8 @@ pub struct Case {
     pub options: String,
     /// Whether PoCL can judge it.
     pub is_portable: bool,
+    pub clock_mhz: Option<f64>,
+    pub stall_seed: u64,
     pub runs: Vec<Run>,
     reports: Vec<String>,
 }
@@ -31,11 +33,20 @@ pub enum Value {
 }
 
 impl Case {
+    /// PoCL judges the run on the first board, and `rtl` runs on the last.
+    pub fn boards_of(path: &Path) -> Vec<String> {
+        let text = std::fs::read_to_string(path).unwrap();
+        let named = text.lines().find_map(|line| line.strip_prefix("//! boards:"));
+        named.unwrap_or("a10gx ecp5-ddr").split_whitespace().map(String::from).collect()
+    }
+
     pub fn read(path: &Path) -> Self {
         let mut case = Self {
             path: path.into(),
             options: String::new(),
             is_portable: true,
+            clock_mhz: None,
+            stall_seed: 7,
             runs: Vec::new(),
             reports: Vec::new(),
         };
@@ -52,6 +63,9 @@ impl Case {
                     .extend(limit.split_once(" <= ").map(|(board, most)| (board.into(), most.parse().unwrap()))),
                 ("report", claim) => case.reports.push(claim.into()),
                 ("options", options) => case.options = options.into(),
+                ("clock", mhz) => case.clock_mhz = Some(mhz.parse().unwrap()),
+                ("stalls", seed) => case.stall_seed = seed.parse().unwrap(),
+                ("boards", _) => {}
                 ("not portable", _) => case.is_portable = false,
                 _ => panic!("unknown directive `{name}`"),
             }

@@ -1,8 +1,10 @@
 //! Devices and boards, read from data files.
 
 mod device;
+mod memory;
 
 pub use device::{Delays, Device, Family, Multiplier, Resources};
+pub use memory::{DramTimings, GlobalMemory};
 
 use serde::Deserialize;
 
@@ -28,29 +30,6 @@ pub struct Board {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct GlobalMemory {
-    pub banks: u32,
-    pub bank_bytes: u64,
-    pub width_bits: u32,
-    /// A bank moves one word in each cycle of this clock.
-    pub clock_mhz: f64,
-    /// Kernel cycles from a read command to its first word.
-    pub latency: u32,
-    pub max_burst: u32,
-}
-
-impl GlobalMemory {
-    pub fn bytes(&self) -> u64 {
-        u64::from(self.banks) * self.bank_bytes
-    }
-
-    pub fn word_bytes(&self) -> u32 {
-        self.width_bits / 8
-    }
-}
-
 impl Board {
     pub fn built_in() -> impl Iterator<Item = Board> {
         BOARDS.iter().map(|(_, text)| Self::parse(text).expect("built-in boards are valid"))
@@ -74,26 +53,11 @@ impl Board {
 
     pub fn parse(text: &str) -> Result<Self, String> {
         let board: Self = toml::from_str(text).map_err(|error| error.to_string())?;
-        let memory = &board.memory;
-        let rules = [
-            (board.format == FORMAT, "`format` must be 1; a higher one needs a newer Sluice"),
-            (
-                memory.width_bits.is_power_of_two() && (16..=1024).contains(&memory.width_bits),
-                "`width_bits` must be a power of two from 16 to 1024",
-            ),
-            (
-                memory.max_burst.is_power_of_two() && (8..=256).contains(&memory.max_burst),
-                "`max_burst` must be a power of two from 8 to 256",
-            ),
-            ((1..=32).contains(&memory.banks), "`banks` must be from 1 to 32"),
-            ((1 << 16..=1 << 40).contains(&memory.bank_bytes), "`bank_bytes` must be from 64 KiB to 1 TiB"),
-            ((8..=10_000).contains(&memory.latency), "`latency` must be from 8 to 10000 cycles"),
-            (memory.clock_mhz >= 1.0, "the memory's `clock_mhz` must be at least 1"),
-        ];
-        match rules.iter().find(|(holds, _)| !holds) {
-            Some((_, rule)) => Err((*rule).to_owned()),
-            None => Self { text: text.to_owned(), ..board.clone() }.at_clock(board.clock_mhz),
+        if board.format != FORMAT {
+            return Err("`format` must be 1; a higher one needs a newer Sluice".into());
         }
+        board.memory.check()?;
+        Self { text: text.to_owned(), ..board.clone() }.at_clock(board.clock_mhz)
     }
 
     pub fn at_clock(self, clock_mhz: f64) -> Result<Self, String> {

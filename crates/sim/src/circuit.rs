@@ -1,11 +1,18 @@
 //! A circuit as its test bench sees it: ports in a buffer of 64-bit words, and a clock.
 
+use crate::Observed;
 use sluice_netlist::{Kind, Netlist};
 use std::collections::BTreeMap;
 
 pub trait Circuit: Send {
     /// Applies the inputs in `pins`, gives one rising clock edge, and writes the outputs that follow it.
     fn step(&mut self, pins: &mut [u64]);
+
+    /// The netlist's observed signals as they are now, with the inputs in `pins`. They cost nothing until asked for.
+    /// Verilog has none.
+    fn observe(&mut self, _pins: &[u64]) -> Option<Observed<'_>> {
+        None
+    }
 }
 
 /// Where everything stands in the buffer. A port starts on a word, lowest bits first.

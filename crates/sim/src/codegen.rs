@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use crate::Pins;
+use crate::watch::Piece;
 use cranelift_entity::SecondaryMap;
 use inkwell::values::{BasicValue, FunctionValue, IntValue, PointerValue};
 use inkwell::{AddressSpace, IntPredicate};
@@ -140,12 +141,12 @@ fn order_tasks(netlist: &Netlist) -> Vec<Task> {
 pub fn emit(emitter: &Emitter, netlist: &Netlist, layout: &Layout) -> Emitted<()> {
     let mut parts = Vec::new();
     for tasks in layout.tasks.chunks(TASKS_PER_FUNCTION) {
-        let mut body = Body::new(emitter, netlist, layout, "part", false);
+        let mut body = Body::new(emitter, netlist, layout, "part", Moment::Edge);
         tasks.iter().try_for_each(|&task| body.perform(task))?;
         emitter.builder.build_return(None)?;
         parts.push(body.function);
     }
-    let mut body = Body::new(emitter, netlist, layout, STEP, true);
+    let mut body = Body::new(emitter, netlist, layout, STEP, Moment::AfterEdge);
     let args: Vec<_> = body.function.get_param_iter().map(Into::into).collect();
     parts.into_iter().try_for_each(|part| emitter.builder.build_call(part, &args, "").map(drop))?;
     for (name, value) in &netlist.outputs {
@@ -156,30 +157,51 @@ pub fn emit(emitter: &Emitter, netlist: &Netlist, layout: &Layout) -> Emitted<()
     emitter.builder.build_return(None).map(drop)
 }
 
+/// Emits a function that only writes signals, as they are between two edges, to the buffer in place of `Next`. Each
+/// word of it is the signals in one entry of `words`, side by side from the lowest bit.
+pub fn emit_watch(emitter: &Emitter, netlist: &Netlist, layout: &Layout, words: &[Vec<Piece>]) -> Emitted<()> {
+    let mut body = Body::new(emitter, netlist, layout, STEP, Moment::Between);
+    for (pieces, index) in words.iter().zip(0..) {
+        let mut word = emitter.number(0, 64);
+        for &Piece { signal, low, shift } in pieces {
+            let value = body.value(signal)?;
+            let from_low = emitter.number(low.into(), netlist.cells[signal].width);
+            let piece = emitter.resize(emitter.builder.build_right_shift(value, from_low, false, "")?, 64, false)?;
+            let placed = emitter.builder.build_left_shift(piece, emitter.number(shift.into(), 64), "")?;
+            word = emitter.builder.build_or(word, placed, "")?;
+        }
+        body.store(body.place(Buffer::Next, index * 8)?, word)?;
+    }
+    emitter.builder.build_return(None).map(drop)
+}
+
+/// When a function runs.
+#[derive(Clone, Copy, PartialEq)]
+enum Moment {
+    /// It is part of the clock edge, and finds earlier parts' values in the shared buffer.
+    Edge,
+    /// It computes the outputs, from the registers as they are after the edge.
+    AfterEdge,
+    Between,
+}
+
 struct Body<'a, 'c> {
     emitter: &'a Emitter<'c>,
     netlist: &'a Netlist,
     layout: &'a Layout,
     function: FunctionValue<'c>,
-    /// It computes the outputs, from the registers as they are after the edge.
-    is_after_edge: bool,
+    moment: Moment,
     known: HashMap<Value, IntValue<'c>>,
 }
 
 impl<'a, 'c> Body<'a, 'c> {
-    fn new(
-        emitter: &'a Emitter<'c>,
-        netlist: &'a Netlist,
-        layout: &'a Layout,
-        name: &str,
-        is_after_edge: bool,
-    ) -> Self {
+    fn new(emitter: &'a Emitter<'c>, netlist: &'a Netlist, layout: &'a Layout, name: &str, moment: Moment) -> Self {
         let pointer = emitter.context.ptr_type(AddressSpace::default()).into();
         let signature =
             emitter.context.void_type().fn_type(&[pointer, pointer, pointer, pointer, emitter.int(64).into()], false);
         let function = emitter.module.add_function(name, signature, None);
         emitter.builder.position_at_end(emitter.context.append_basic_block(function, ""));
-        Self { emitter, netlist, layout, function, is_after_edge, known: HashMap::new() }
+        Self { emitter, netlist, layout, function, moment, known: HashMap::new() }
     }
 
     fn offset(&self, base: PointerValue<'c>, bytes: IntValue<'c>) -> Emitted<PointerValue<'c>> {
@@ -221,7 +243,7 @@ impl<'a, 'c> Body<'a, 'c> {
         let (emitter, cycle) = (self.emitter, self.function.get_params()[4].into_int_value());
         let then = emitter.builder.build_int_sub(
             cycle,
-            emitter.number((age - u32::from(self.is_after_edge)).into(), 64),
+            emitter.number((age - u32::from(self.moment == Moment::AfterEdge)).into(), 64),
             "",
         )?;
         self.row(
@@ -242,10 +264,10 @@ impl<'a, 'c> Body<'a, 'c> {
                 self.place(Buffer::Pins, self.layout.pins.word(cell.name.as_deref().unwrap_or_default()) as u64 * 8)?
             }
             Kind::Register { .. } | Kind::Read(_) => {
-                self.place(if self.is_after_edge { Buffer::Next } else { Buffer::Now }, self.slot(value))?
+                self.place(if self.moment == Moment::AfterEdge { Buffer::Next } else { Buffer::Now }, self.slot(value))?
             }
             Kind::Unit(unit) if unit.latency > 0 => self.in_ring(value, unit.latency, unit.latency)?,
-            _ if self.is_after_edge => return self.evaluate(value),
+            _ if self.moment != Moment::Edge => return self.evaluate(value),
             _ => self.place(Buffer::Shared, self.slot(value))?,
         };
         self.load(place, cell.width)

@@ -7,7 +7,9 @@ mod dram;
 mod machine;
 mod native;
 pub mod verilated;
+mod watch;
 
 pub use circuit::{Circuit, Pins};
 pub use machine::{Machine, Outcome};
 pub use native::Native;
+pub use watch::Observed;

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 use crate::codegen::{self, Layout};
-use crate::{Circuit, Pins};
+use crate::watch::Packing;
+use crate::{Circuit, Observed, Pins};
+use sluice_ir::Value;
 use sluice_jit::Code;
 use sluice_netlist::Netlist;
 use std::sync::Arc;
@@ -22,6 +24,26 @@ pub struct Native {
     cycle: u64,
     step: Step,
     _code: Code,
+    observed: Option<Watch>,
+}
+
+/// Code that reads some signals.
+struct Watch {
+    packing: Packing,
+    words: Vec<u64>,
+    read: Step,
+    _code: Code,
+}
+
+impl Watch {
+    fn new(netlist: &Netlist, layout: &Layout, signals: &[Value], optimize: bool) -> Self {
+        let packing = Packing::of(netlist, signals);
+        let code =
+            sluice_jit::compile(optimize, |emitter| codegen::emit_watch(emitter, netlist, layout, &packing.words));
+        // Safety: `emit_watch` gives this function this signature.
+        let read = unsafe { std::mem::transmute::<usize, Step>(code.address(codegen::STEP)) };
+        Self { words: vec![0; packing.words.len()], packing, read, _code: code }
+    }
 }
 
 fn compile(netlist: &Netlist, layout: &Layout, optimize: bool) -> (Step, Code) {
@@ -44,6 +66,7 @@ impl Native {
             cycle: 0,
             step,
             _code: code,
+            observed: None,
         }
     }
 }
@@ -53,6 +76,7 @@ impl Circuit for Native {
         assert_eq!(pins.len(), self.pin_words);
         if self.cycle == CYCLES_BEFORE_OPTIMIZING {
             (self.step, self._code) = compile(&self.netlist, &self.layout, true);
+            self.observed = None;
         }
         let [even, odd] = &mut self.registers;
         let (now, next) = if self.cycle.is_multiple_of(2) { (even, odd) } else { (odd, even) };
@@ -61,5 +85,17 @@ impl Circuit for Native {
             (self.step)(pins.as_mut_ptr(), now.as_ptr(), next.as_mut_ptr(), self.shared.as_mut_ptr(), self.cycle)
         };
         self.cycle += 1;
+    }
+
+    fn observe(&mut self, pins: &[u64]) -> Option<Observed<'_>> {
+        assert_eq!(pins.len(), self.pin_words);
+        let optimize = self.cycle > CYCLES_BEFORE_OPTIMIZING;
+        let watch = self
+            .observed
+            .get_or_insert_with(|| Watch::new(&self.netlist, &self.layout, &self.netlist.observed, optimize));
+        let (now, words) = (&self.registers[self.cycle as usize % 2], watch.words.as_mut_ptr());
+        // Safety: as in `step`, and this code writes only to `words`, which has the size of its packing.
+        unsafe { (watch.read)(pins.as_ptr().cast_mut(), now.as_ptr(), words, self.shared.as_mut_ptr(), self.cycle) };
+        Some(Observed { packing: &watch.packing, words: &watch.words })
     }
 }

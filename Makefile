@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: build demo setup lint test
+.PHONY: build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -18,3 +18,7 @@ lint: setup
 
 test: lint
 	cargo test --workspace --locked
+
+# Fresh seeds each time, unless FUZZ_FIRST names the first.
+fuzz: setup
+	FUZZ_FIRST=$${FUZZ_FIRST:-$$(date +%s)000} FUZZ_COUNT=$${FUZZ_COUNT:-1000} cargo test --release --locked -p sluice --test fuzz

@@ -1,0 +1,118 @@
+//! Compares the engines on random kernels, and shrinks each failure to a kernel test. See `docs/testing.md`.
+
+#[path = "../kernels/case.rs"]
+mod case;
+#[path = "../kernels/check.rs"]
+mod check;
+mod draft;
+mod expression;
+mod kernel;
+#[path = "../kernels/pocl.rs"]
+mod pocl;
+mod statement;
+
+use case::Case;
+use draft::Draft;
+use libtest_mimic::{Arguments, Failed, Trial};
+use sluice_runtime::Target;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// Marks the child process that checks one file, so that a crash or a hang is a finding like any other.
+const CHILD: &str = "--check-one";
+const PATIENCE: Duration = Duration::from_secs(300);
+const POCL: &str = "PoCL";
+
+/// How many kernels had each feature, and how many agreed on each engine.
+static TALLY: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
+
+fn main() -> ExitCode {
+    if let [_, flag, path, judges @ ..] = &std::env::args().collect::<Vec<_>>()[..]
+        && flag == CHILD
+    {
+        return check_here(path.as_ref(), judges).map_or_else(
+            |failure| {
+                eprintln!("{}", failure.message().unwrap_or_default());
+                ExitCode::FAILURE
+            },
+            |()| ExitCode::SUCCESS,
+        );
+    }
+    let (first, count) = (setting("FUZZ_FIRST", 3), setting("FUZZ_COUNT", 6));
+    let trials = (first..first + count).map(|seed| Trial::test(format!("seed_{seed}"), move || try_seed(seed)));
+    let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.collect());
+    for (what, kernels) in TALLY.lock().unwrap().iter() {
+        println!("{kernels:>7}  {what}");
+    }
+    conclusion.exit_code()
+}
+
+fn check_here(path: &Path, judges: &[String]) -> Result<(), Failed> {
+    let mut case = Case::read(path);
+    case.is_portable = judges.iter().any(|judge| judge == POCL);
+    let board = &Case::boards_of(path)[0];
+    judges.iter().filter(|judge| *judge != POCL).try_for_each(|engine| check::check(&case, board, engine.parse()?))
+}
+
+/// What went wrong with a kernel, if anything did.
+fn fault(draft: &Draft, judges: &[String]) -> Option<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, errors) = (folder.path().join("fuzzed.cl"), folder.path().join("errors"));
+    std::fs::write(&source, draft.text()).unwrap();
+    let mut child = Command::new(std::env::current_exe().unwrap())
+        .args([CHILD.as_ref(), source.as_os_str()])
+        .args(judges)
+        .envs([("SLUICE_CACHE", folder.path()), ("POCL_CACHE_DIR", folder.path())])
+        .stdout(std::process::Stdio::null())
+        .stderr(std::fs::File::create(&errors).unwrap())
+        .spawn()
+        .unwrap();
+    let start = Instant::now();
+    while child.try_wait().unwrap().is_none() {
+        if start.elapsed() > PATIENCE {
+            child.kill().unwrap();
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let (status, errors) = (child.wait().unwrap(), std::fs::read_to_string(errors).unwrap());
+    (!status.success()).then(|| format!("{} ({status})", errors.trim().replace(source.to_str().unwrap(), "fuzzed.cl")))
+}
+
+/// The part of a fault that shrinking must keep: its words, without values and names.
+fn symptom(fault: &str) -> String {
+    let line = fault.lines().find(|line| line.contains("error") || line.contains("panicked"));
+    let unquoted: String = line.or(fault.lines().next()).unwrap_or_default().split('`').step_by(2).collect();
+    let before_values =
+        if unquoted.contains("differs") { unquoted.split(['[', '(']).next().unwrap() } else { &unquoted };
+    before_values.replace(|character: char| character.is_ascii_digit(), "")
+}
+
+fn try_seed(seed: u64) -> Result<(), Failed> {
+    let kernel::Generated { draft, features } = kernel::generate(seed);
+    let mut judges = vec![POCL.to_owned(), Target::Simulator.to_string()];
+    if (seed + 1).is_multiple_of(setting("FUZZ_RTL_EVERY", 50)) {
+        judges.push(Target::Verilog.to_string());
+    }
+    let Some(first) = fault(&draft, &judges) else {
+        let engines = judges.iter().map(|judge| format!("agreed with the interpreter: {judge}"));
+        for what in engines.chain(features.iter().map(|feature| format!("with {feature}"))) {
+            *TALLY.lock().unwrap().entry(what).or_default() += 1;
+        }
+        return Ok(());
+    };
+    judges.retain(|judge| judge != POCL || first.contains(POCL));
+    let mut last = first.clone();
+    let smallest = draft.shrink(setting("FUZZ_SHRINK", 200) as usize, |smaller| {
+        fault(smaller, &judges).filter(|fault| symptom(fault) == symptom(&first)).map(|fault| last = fault).is_some()
+    });
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz_{seed}.cl"));
+    std::fs::write(&path, smallest.text())?;
+    Err(format!("{last}\nThe kernel is in {}", path.display()).into())
+}

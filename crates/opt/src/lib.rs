@@ -12,6 +12,7 @@ mod trip_count;
 mod unroll;
 mod words;
 
+pub use ndrange::Purpose;
 pub use shape::shape_for_hardware;
 
 use sluice_ir::{Diagnostic, Kernel};
@@ -19,17 +20,17 @@ use sluice_ir::{Diagnostic, Kernel};
 /// Brings a kernel from the front end into the form that every engine runs: work-items are loops, loops are unrolled
 /// as asked, and each on-chip memory is accessed in words of one size.
 pub fn optimize(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kernel, Diagnostic> {
-    let mut kernel = checked(ndrange::run(kernel));
-    // Promoting an array can make a loop's bound constant, and unrolling can make an array's indices constant.
-    loop {
-        apply(&mut kernel, trip_count::run);
-        let unrolled = unroll::run(&kernel)?;
-        let changed = apply(&mut kernel, |_| unrolled);
-        apply(&mut kernel, words::run);
-        if !(apply(&mut kernel, promote::run) | changed) {
-            break;
-        }
+    optimize_for(Purpose::Hardware, kernel, warnings)
+}
+
+/// For [`Purpose::Checking`], every access and loop of the source stays as it is written.
+pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kernel, Diagnostic> {
+    warnings.extend(ndrange::refusals(&kernel.signature));
+    if purpose == Purpose::Checking {
+        return ndrange::run(kernel, purpose).map(checked);
     }
+    let mut kernel = checked(ndrange::run(&ndrange::as_one_item(kernel, flatten)?, purpose)?);
+    flatten(&mut kernel)?;
     warnings.extend(unroll::refusals(&kernel));
     while apply(&mut kernel, hoist::run) {}
     apply(&mut kernel, reuse::run);
@@ -38,6 +39,20 @@ pub fn optimize(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kerne
         apply(&mut kernel, promote::run);
     }
     Ok(kernel)
+}
+
+/// Unrolls loops and turns arrays into values.
+fn flatten(kernel: &mut Kernel) -> Result<(), Diagnostic> {
+    // Promoting an array can make a loop's bound constant, and unrolling can make an array's indices constant.
+    loop {
+        apply(kernel, trip_count::run);
+        let unrolled = unroll::run(kernel)?;
+        let changed = apply(kernel, |_| unrolled);
+        apply(kernel, words::run);
+        if !(apply(kernel, promote::run) | changed) {
+            return Ok(());
+        }
+    }
 }
 
 /// Runs a pass that gives `None` where it has nothing to do, and says whether it did anything.

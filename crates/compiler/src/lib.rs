@@ -37,14 +37,14 @@ impl Binary {
 
     /// The kernels in the form that every engine runs.
     pub fn program(&self, log: &mut Log) -> Option<Program> {
-        let kernels = sluice_frontend::translate(&self.source, &self.options, log)?;
+        let program = sluice_frontend::translate(&self.source, &self.options, log)?;
         let optimize = |kernel| {
             let optimized = sluice_opt::optimize(kernel, &mut log.diagnostics);
             log.check(optimized)
         };
-        let kernels = kernels.iter().map(optimize).collect::<Option<_>>()?;
+        let kernels = program.kernels.iter().map(optimize).collect::<Option<_>>()?;
         read_sources(log);
-        Some(Program { sources: log.sources.clone(), kernels, channels: Default::default() })
+        Some(Program { sources: log.sources.clone(), kernels, ..program })
     }
 }
 

@@ -1,8 +1,10 @@
 //! Reads back the annotations that `dialect` made of attributes and pragmas, and the names that debug records give.
 
 use crate::dialect::LOOP_PREFIX;
-use crate::llvm::{Module, Opcode, Val};
+use crate::dialect::attributes::{Subject, checked};
+use crate::llvm::{Module, Opcode, TypeKind, Val};
 use crate::translator::{Result, Translator};
+use rustc_hash::FxHashMap;
 use sluice_ir::*;
 
 /// The attributes of a function or a global variable.
@@ -12,6 +14,25 @@ pub fn of_global(module: &Module, global: Val, sources: &mut Sources) -> Attribu
     Attributes(
         entries.filter(|fields| without_casts(fields[0]) == global).map(|fields| parse(&fields, sources)).collect(),
     )
+}
+
+/// By the name of the function and the number of the parameter.
+pub type ParamAttributes = FxHashMap<(String, u32), Attributes>;
+
+/// Removes the annotations of parameters, which would keep those in memory.
+pub fn take_from_params(module: &Module, sources: &mut Sources) -> ParamAttributes {
+    let mut found = ParamAttributes::default();
+    for function in module.functions() {
+        let slots: Vec<_> = function.params().map(|param| format!("{}.addr", param.name())).collect();
+        let calls: Vec<_> = function.all_instructions().filter(|call| call.calls("sluice.var.annotation")).collect();
+        for call in calls {
+            if let Some(index) = slots.iter().position(|slot| *slot == call.operand(0).name()) {
+                found.entry((function.name(), index as u32)).or_default().0.push(parse(&call.arguments(), sources));
+                call.erase();
+            }
+        }
+    }
+    found
 }
 
 fn without_casts(value: Val<'_>) -> Val<'_> {
@@ -33,8 +54,40 @@ fn parse(fields: &[Val], sources: &mut Sources) -> Attribute {
     }
 }
 
+/// Adds an attribute, after its member's marker if it has one. The marker's last number counts those that follow it.
+fn add(list: &mut Vec<Attribute>, attribute: Attribute, member: Option<Attribute>) {
+    let Some(member) = member else { return list.insert(0, attribute) };
+    let known = list.iter().position(|known| known.name == member.name && known.numbers[0] == member.numbers[0]);
+    let at = known.unwrap_or_else(|| {
+        list.push(member);
+        list.len() - 1
+    });
+    list[at].numbers[2] += 1;
+    list.insert(at + 1, attribute);
+}
+
 impl<'a> Translator<'a> {
-    /// A call of `llvm.var.annotation`: a loop pragma, or an attribute of a private variable.
+    /// Says which member of a struct variable a pointer is into: its offset and its bytes.
+    fn member_marker(&self, memory: MemoryId, mut pointer: Val<'a>, pos: Pos) -> Option<Attribute> {
+        let object = self.objects.iter().find(|&(_, &id)| id == memory)?.0;
+        let ty = (object.is_global_variable() || object.opcode().is_some()).then(|| object.pointee_type())?;
+        let offset = self.values.get(&pointer)?[0].as_u64().filter(|_| ty.kind() == TypeKind::LLVMStructTypeKind)?;
+        let field = (0..ty.count() as u32).rfind(|&field| self.module.field_offset(ty, field) <= offset)?;
+        while pointer.callee().is_some() {
+            pointer = pointer.operand(0);
+        }
+        let name = Some(pointer.name()).filter(|name| !name.is_empty() && pointer != *object);
+        let (start, bytes) = (self.module.field_offset(ty, field), self.module.size_of(ty.member(field)));
+        Some(Attribute {
+            name: "member".into(),
+            numbers: vec![start as i64, bytes as i64, 0],
+            texts: vec![name.unwrap_or_else(|| field.to_string())],
+            memories: Vec::new(),
+            pos,
+        })
+    }
+
+    /// A call that carries a loop pragma, or an attribute of a private variable or a struct's member.
     pub fn annotate(&mut self, call: Val<'a>) -> Result<()> {
         let fields = call.arguments();
         let mut attribute = parse(&fields, &mut self.log.sources);
@@ -45,10 +98,16 @@ impl<'a> Translator<'a> {
             if attribute.name == "nounroll" {
                 (attribute.name, attribute.numbers) = ("unroll".into(), vec![1]);
             }
-            self.pragmas.entry(line).or_default().0.push(attribute);
-        } else {
+            let pragmas = checked(Attributes(vec![attribute]), Subject::Loop, self.log)?;
+            self.pragmas.entry(line).or_default().0.extend(pragmas.0);
+        } else if let Some(attribute) = checked(Attributes(vec![attribute]), Subject::Variable, self.log)?.0.pop() {
             for memory in self.targets(fields[0])? {
-                self.ir.kernel_mut().memories[memory].attributes.0.push(attribute.clone());
+                let member =
+                    call.ty().is_pointer().then(|| self.member_marker(memory, fields[0], attribute.pos)).flatten();
+                let memory = &mut self.ir.kernel_mut().memories[memory];
+                if !memory.is_global() && !memory.attributes.0.contains(&attribute) {
+                    add(&mut memory.attributes.0, attribute.clone(), member);
+                }
             }
         }
         Ok(())
@@ -67,7 +126,7 @@ impl<'a> Translator<'a> {
                     (memory.name, memory.pos) = (name, pos);
                 }
                 // A struct passed by value is filled before its debug record.
-                if !self.is_accessed(id) {
+                if !self.is_accessed(id) && !self.inner_locals.contains(value) {
                     self.ir.push(Op::Declare(id), &[self.predicate], 0);
                 }
             }

@@ -1,6 +1,7 @@
 //! Runs clang and turns what it prints into diagnostics.
 
 use crate::Log;
+use crate::dialect::attributes::advice_for_unknown;
 use sluice_ir::{Diagnostic, Pos};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,10 @@ use std::process::{Command, Stdio};
 
 /// The language extensions that kernels may use.
 pub const EXTENSIONS: &[&str] = &[
+    "cl_altera_channels",
+    "cl_intel_arbitrary_precision_integers",
+    "cl_intel_channels",
+    "cl_intel_fpga_host_pipe",
     "cl_khr_byte_addressable_store",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -28,6 +33,15 @@ fn find_clang() -> Option<PathBuf> {
     which::which("clang-19").ok()?.canonicalize().ok()
 }
 
+fn for_clang(option: &str) -> Option<&str> {
+    match option {
+        "-ffp-reassociate" => Some("-mreassociate"),
+        // Pipes are all that the vendor takes from OpenCL 2.0, and they are always there.
+        "-cl-std=CL2.0" => None,
+        _ => Some(option),
+    }
+}
+
 pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<String> {
     let headers = find_clang().unwrap_or_default().with_file_name("../lib/clang/19/include");
     let headers = headers.to_string_lossy();
@@ -35,7 +49,10 @@ pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> O
     let mut args = vec!["-E", "-fms-extensions", "-finclude-default-header", "-internal-isystem", &headers, "-I."];
     args.extend(["-U__IMAGE_SUPPORT__", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64"]);
     args.extend(["-D__OPENCL_VERSION__=120", "-DSLUICE=1", "-DINTELFPGA_CL=191", "-DALTERA_CL=191"]);
-    args.extend(options.iter().map(String::as_str));
+    // Clang defines the macros of only those extensions that it knows.
+    let extensions: Vec<_> = EXTENSIONS.iter().map(|extension| format!("-D{extension}=1")).collect();
+    args.extend(extensions.iter().map(String::as_str).chain(["-DCLK_CHANNEL_MEM_FENCE=4"]));
+    args.extend(options.iter().filter_map(|option| for_clang(option)));
     let output = match source {
         Source::File(path) => run(&args, path, "", log)?,
         Source::Text(text) => {
@@ -59,7 +76,7 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
     ];
     args.extend(["-no-enable-noundef-analysis", "-relaxed-aliasing", "-ffp-contract=off", "-cl-kernel-arg-info"]);
     args.extend(["-debug-info-kind=limited", "-fdebug-compilation-dir=.", "-undef", "-Wno-gnu-line-marker"]);
-    args.extend(options.iter().map(String::as_str).filter(|option| !option.starts_with("-D")));
+    args.extend(options.iter().filter_map(|option| for_clang(option)).filter(|option| !option.starts_with("-D")));
     let assembly = run(&args, Path::new("-"), text, log)?;
     // For SPIR, clang 19 passes an annotation's arguments in the wrong address space, which LLVM refuses for an
     // intrinsic but not for an ordinary function.
@@ -118,7 +135,14 @@ fn read_message(line: &str, log: &mut Log) {
     match (severity, log.diagnostics.last_mut()) {
         ("note: ", Some(last)) if last.notes.len() < 3 && pos.is_known() => last.notes.push((pos, message.to_owned())),
         ("note: ", _) => {}
-        ("warning: ", _) => log.diagnostics.push(Diagnostic::warning("clang", pos, message, "check this line")),
+        ("warning: ", _) => log.warn(match message.strip_prefix("unknown attribute '") {
+            Some(rest) => {
+                let name = rest.split('\'').next().unwrap_or_default();
+                let message = format!("the attribute `{name}` is unknown and has no effect");
+                Diagnostic::warning("unknown-attribute", pos, message, advice_for_unknown(name))
+            }
+            None => Diagnostic::warning("clang", pos, message, "check this line"),
+        }),
         _ => {
             let (code, fix) = classify(message);
             log.diagnostics.push(Diagnostic::error(code, pos, message, fix));

@@ -94,7 +94,10 @@ impl<'a> Translator<'a> {
         let terminator = self.cfg.blocks[from].terminator();
         for instruction in self.cfg.blocks[from].instructions() {
             self.ir.at(instruction.pos(&mut self.log.sources));
-            if instruction != terminator && instruction.opcode() != Some(Opcode::LLVMPHI) {
+            if instruction != terminator
+                && instruction.opcode() != Some(Opcode::LLVMPHI)
+                && !self.names_channel(instruction)
+            {
                 let leaves = self.operation(instruction)?;
                 self.values.insert(instruction, leaves);
             }

@@ -35,7 +35,7 @@ impl<'a> Translator<'a> {
         }
         let args = value.operands().map(|operand| self.leaves(operand)).collect::<Result<Vec<_>>>()?;
         let widths = self.widths(value.ty());
-        Ok(match opcode {
+        let leaves = match opcode {
             LLVMFreeze | LLVMAddrSpaceCast => args[0].clone(),
             LLVMBitCast => Expr::concat(&args[0]).split(widths),
             LLVMExtractElement => vec![args[1][0].pick(&args[0])],
@@ -62,7 +62,11 @@ impl<'a> Translator<'a> {
                     )
                 },
             )?,
-        })
+        };
+        if matches!(opcode, LLVMFAdd | LLVMFSub | LLVMFMul) && value.allows_reassociation() {
+            leaves.iter().for_each(|leaf| self.ir.kernel_mut().insts[leaf.value].is_relaxed = true);
+        }
+        Ok(leaves)
     }
 
     fn first_leaf(&self, aggregate: Type, path: &[u32]) -> usize {

@@ -3,6 +3,7 @@
 mod annotation;
 mod builtins;
 mod cfg;
+mod channels;
 mod clang;
 mod control;
 mod dialect;
@@ -12,12 +13,11 @@ mod mangling;
 mod memory;
 mod prepare;
 mod signature;
-mod tokens;
 mod translator;
 
 pub use clang::{EXTENSIONS, Source};
 
-use sluice_ir::{Diagnostic, Kernel, Sources};
+use sluice_ir::{Diagnostic, Program, Sources};
 
 /// The source files seen so far, and what there is to say about them.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +31,13 @@ impl Log {
         self.diagnostics.iter().map(|diagnostic| diagnostic.render(&self.sources)).collect()
     }
 
+    /// Logs a warning once, however many kernels reach its line.
+    pub(crate) fn warn(&mut self, warning: Diagnostic) {
+        if !self.diagnostics.contains(&warning) {
+            self.diagnostics.push(warning);
+        }
+    }
+
     /// The value, or else `None` with the error logged.
     pub fn check<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|error| self.diagnostics.push(error)).ok()
@@ -42,20 +49,23 @@ pub fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<S
     clang::preprocess(source, options, log)
 }
 
-/// The kernels of a preprocessed source, or `None` if the log holds an error.
-pub fn translate(preprocessed: &str, options: &[String], log: &mut Log) -> Option<Vec<Kernel>> {
+/// The kernels and channels of a preprocessed source, or `None` if the log holds an error.
+pub fn translate(preprocessed: &str, options: &[String], log: &mut Log) -> Option<Program> {
     let standard = dialect::respell(preprocessed, log);
     let assembly = clang::compile(&standard, options, log)?;
     let module = llvm::Module::parse(&assembly);
+    let annotated = annotation::take_from_params(&module, &mut log.sources);
+    channels::pass_payloads_by_value(&module);
     let prepared = prepare::inline_and_simplify(&module, &mut log.sources);
     log.check(prepared)?;
+    let mut program = Program::default();
     let kernels: Vec<_> = module
         .functions()
         .filter(|function| function.is_kernel())
         .map(|function| {
-            let kernel = translator::translate(&module, function, log);
+            let kernel = translator::translate(&module, function, &annotated, &mut program, log);
             log.check(kernel)
         })
         .collect();
-    kernels.into_iter().collect()
+    Some(Program { kernels: kernels.into_iter().collect::<Option<_>>()?, sources: log.sources.clone(), ..program })
 }

@@ -86,6 +86,10 @@ impl Module {
         unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.0), ty.0) }
     }
 
+    pub fn integer(&self, width: u32) -> Type<'_> {
+        Type(unsafe { LLVMIntTypeInContext(LLVMGetModuleContext(self.0), width) }, PhantomData)
+    }
+
     pub fn field_offset(&self, structure: Type, field: u32) -> u64 {
         unsafe { LLVMOffsetOfElement(LLVMGetModuleDataLayout(self.0), structure.0, field) }
     }
@@ -127,6 +131,18 @@ impl<'m> Type<'m> {
             unsafe { if is_struct { LLVMStructGetTypeAtIndex(self.0, index) } else { LLVMGetElementType(self.0) } },
             PhantomData,
         )
+    }
+
+    pub fn holds_union(self) -> bool {
+        match self.kind() {
+            TypeKind::LLVMArrayTypeKind => self.member(0).holds_union(),
+            TypeKind::LLVMStructTypeKind => {
+                let name = unsafe { LLVMGetStructName(self.0) };
+                !name.is_null() && unsafe { CStr::from_ptr(name) }.to_bytes().starts_with(b"union.")
+                    || (0..self.count() as u32).any(|index| self.member(index).holds_union())
+            }
+            _ => false,
+        }
     }
 
     pub fn address_space(self) -> u32 {
@@ -330,6 +346,11 @@ impl<'m> Val<'m> {
         (self.opcode() == Some(Opcode::LLVMCall)).then(|| Val(unsafe { LLVMGetCalledValue(self.0) }, PhantomData))
     }
 
+    /// Whether this is a call of a function whose name starts so.
+    pub fn calls(self, prefix: &str) -> bool {
+        self.callee().is_some_and(|callee| callee.name().starts_with(prefix))
+    }
+
     pub fn arguments(self) -> Vec<Self> {
         self.operands().take(unsafe { LLVMGetNumArgOperands(self.0) } as usize).collect()
     }
@@ -365,6 +386,46 @@ impl<'m> Val<'m> {
     pub fn shuffle_mask(self) -> Vec<Option<usize>> {
         let lane = |index| usize::try_from(unsafe { LLVMGetMaskValue(self.0, index) }).ok();
         (0..unsafe { LLVMGetNumMaskElements(self.0) }).map(lane).collect()
+    }
+
+    /// Removes an instruction that has no uses. Its handle must not be used again.
+    pub fn erase(self) {
+        unsafe { LLVMInstructionEraseFromParent(self.0) }
+    }
+
+    /// Replaces a call whose last argument points to a `ty` with one that takes that value or, for an output, gives it
+    /// in a struct before the old result. The old handle must not be used again.
+    pub fn pass_last_by_value(self, ty: Type, is_output: bool) {
+        let mut args: Vec<_> = self.arguments().iter().map(|argument| argument.0).collect();
+        let (pointer, unnamed) = (args.pop().expect("the call has arguments"), c"".as_ptr());
+        unsafe {
+            let (context, mut result) = (LLVMGetTypeContext(ty.0), self.ty().0);
+            let builder = LLVMCreateBuilderInContext(context);
+            LLVMPositionBuilderBefore(builder, self.0);
+            if is_output {
+                result = LLVMStructTypeInContext(context, [ty.0, result].as_mut_ptr(), 2, 0);
+            } else {
+                args.push(LLVMBuildLoad2(builder, ty.0, pointer, unnamed));
+            }
+            let (mut types, count): (Vec<_>, _) =
+                (args.iter().map(|&arg| LLVMTypeOf(arg)).collect(), args.len() as u32);
+            let function = LLVMFunctionType(result, types.as_mut_ptr(), count, 0);
+            let mut call =
+                LLVMBuildCall2(builder, function, LLVMGetCalledValue(self.0), args.as_mut_ptr(), count, unnamed);
+            LLVMSetInstructionCallConv(call, LLVMGetInstructionCallConv(self.0));
+            if is_output {
+                LLVMBuildStore(builder, LLVMBuildExtractValue(builder, call, 0, unnamed), pointer);
+                call = LLVMBuildExtractValue(builder, call, 1, unnamed);
+            }
+            LLVMReplaceAllUsesWith(self.0, call);
+            LLVMDisposeBuilder(builder);
+        }
+        self.erase();
+    }
+
+    /// Whether a float operation may be reassociated.
+    pub fn allows_reassociation(self) -> bool {
+        unsafe { LLVMCanValueUseFastMathFlags(self.0) != 0 && LLVMGetFastMathFlags(self.0) & 1 != 0 }
     }
 
     pub fn set_operand_to_zero(self, index: u32) {

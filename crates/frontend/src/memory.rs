@@ -2,6 +2,8 @@
 //! can point into several memories becomes one predicated access to each.
 
 use crate::annotation;
+use crate::dialect::AS_LOCAL;
+use crate::dialect::attributes::{Subject, checked};
 use crate::llvm::{Opcode::*, Type, TypeKind, Val};
 use crate::translator::{Leaves, Result, Translator};
 use rustc_hash::FxHashSet;
@@ -13,7 +15,7 @@ pub const CONSTANT: u32 = 2;
 pub const LOCAL: u32 = 3;
 
 /// Many times the on-chip memory of the largest device.
-const MAX_ARRAY_BYTES: u64 = 256 << 20;
+pub const MAX_ARRAY_BYTES: u64 = 256 << 20;
 /// A longer copy or fill becomes a loop.
 const MAX_INLINE_WORDS: u64 = 16;
 
@@ -79,6 +81,14 @@ impl<'a> Translator<'a> {
         vec![self.ir.constant(0u8, OFFSET_BITS), self.tag(id)]
     }
 
+    /// Whether a pointer is to a channel, which is no memory.
+    pub fn names_channel(&mut self, pointer: Val<'a>) -> bool {
+        let is_constant = pointer.ty().is_pointer() && pointer.ty().address_space() == CONSTANT;
+        let objects = if is_constant { self.origins(pointer).0 } else { Vec::new() };
+        let mut attributes = |object| annotation::of_global(self.module, object, &mut self.log.sources);
+        objects.into_iter().any(|object| attributes(object).get("channel").is_some())
+    }
+
     /// The pointer to an `alloca` or a global variable.
     pub fn pointer_to(&mut self, object: Val<'a>) -> Result<Leaves<'a>> {
         if let Some(&id) = self.objects.get(&object) {
@@ -98,6 +108,7 @@ impl<'a> Translator<'a> {
             return Err(Diagnostic::error("limit", pos, message, "keep it in a `__global` buffer"));
         }
         let space = match (object.ty().address_space(), object.initializer()) {
+            _ if self.inner_locals.contains(&object) => Space::Local,
             _ if !is_global => Space::Private,
             (LOCAL, _) => Space::Local,
             (CONSTANT, Some(initializer)) => {
@@ -116,6 +127,12 @@ impl<'a> Translator<'a> {
         let dimensions = std::iter::successors(Some(ty).filter(is_array), |ty| Some(ty.member(0)).filter(is_array));
         let strides = dimensions.map(|array| self.module.size_of(array.member(0)) as u32).collect();
         let attributes = annotation::of_global(self.module, object, &mut self.log.sources);
+        if attributes.get("channel").is_some() {
+            let message = format!("the channel `{name}` is used as a variable");
+            let fix = "use `read_channel_intel` or `write_channel_intel`";
+            return Err(Diagnostic::error("channel", self.ir.pos(), message, fix));
+        }
+        let attributes = checked(attributes, Subject::Variable, self.log)?;
         Ok(self.add_object(object, Memory { name, pos, space, bytes: bytes as u32, strides, attributes }))
     }
 
@@ -152,7 +169,7 @@ impl<'a> Translator<'a> {
                 Some(LLVMAlloca) => objects.push(value),
                 Some(LLVMGetElementPtr) => pending.push(value.operand(0)),
                 Some(LLVMSelect) => pending.extend(value.operands().skip(1)),
-                Some(LLVMCall) if value.callee().is_some_and(|callee| callee.name().contains("ptr.annotation")) => {
+                Some(LLVMCall) if value.calls("sluice.ptr.annotation") || value.calls(AS_LOCAL) => {
                     pending.push(value.operand(0))
                 }
                 Some(LLVMLoad | LLVMCall) => is_loaded = true,
@@ -180,9 +197,12 @@ impl<'a> Translator<'a> {
             }
         }
         let mut targets = Vec::new();
-        for object in objects.into_iter().filter(|object| object.ty() == pointer.ty()) {
-            self.pointer_to(object)?;
-            targets.push(self.objects[&object]);
+        for object in objects {
+            let is_inner_local = self.inner_locals.contains(&object) && pointer.ty().address_space() == LOCAL;
+            if object.ty() == pointer.ty() || is_inner_local {
+                self.pointer_to(object)?;
+                targets.push(self.objects[&object]);
+            }
         }
         targets.sort();
         targets.dedup();

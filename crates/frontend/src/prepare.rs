@@ -1,6 +1,7 @@
 //! Leaves each kernel as one function with scalars in SSA form, loops tested at the bottom, and reducible control flow.
 
 use crate::cfg::Cfg;
+use crate::dialect::{RECEIVE, SEND};
 use crate::llvm::{Module, Val};
 use rustc_hash::FxHashSet;
 use sluice_ir::{Diagnostic, Sources};
@@ -22,7 +23,7 @@ pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(),
             if !function.is_kernel() {
                 function.make_internal();
             }
-        } else if ["barrier", "channel", "pipe"].iter().any(|part| function.name().contains(part)) {
+        } else if ["barrier", RECEIVE, SEND].iter().any(|part| function.name().contains(part)) {
             function.set_attribute("noduplicate", true);
         }
     }

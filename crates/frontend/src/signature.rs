@@ -1,6 +1,9 @@
 //! A kernel's parameters and attributes.
 
-use crate::annotation;
+use crate::Log;
+use crate::annotation::{self, ParamAttributes};
+use crate::channels::End;
+use crate::dialect::attributes::{Subject, checked};
 use crate::llvm::{Module, TypeKind, Val};
 use crate::memory::{CONSTANT, GLOBAL, LOCAL};
 use crate::translator::{Result, Translator};
@@ -9,84 +12,132 @@ use sluice_ir::*;
 /// What the vendor builds for a `__local` pointer parameter with no `local_mem_size`.
 const DEFAULT_LOCAL_BYTES: u32 = 16 * 1024;
 
-pub fn read(module: &Module, function: Val, sources: &mut Sources) -> Result<Signature> {
-    let pos = function.pos(sources);
-    let nodes = |kind: &str| function.metadata(kind).map(Val::nodes).unwrap_or_default();
-    let text = |kind: &str, index: usize| nodes(kind)[index].and_then(Val::as_metadata_string).unwrap_or_default();
-    let mut params = Vec::new();
-    for (index, param) in function.params().enumerate() {
-        let (name, type_name) = (text("kernel_arg_name", index), text("kernel_arg_type", index));
-        let ty = function.by_value_type(index as u32).unwrap_or(param.ty());
-        let kind = match ty.is_pointer().then(|| ty.address_space()) {
-            Some(GLOBAL) => ParamKind::Global,
-            Some(CONSTANT) => ParamKind::Constant,
-            Some(LOCAL) => ParamKind::Local { bytes: DEFAULT_LOCAL_BYTES },
-            None if ty.kind() != TypeKind::LLVMTargetExtTypeKind => {
-                ParamKind::Value { bytes: module.size_of(ty) as u32 }
-            }
-            _ => {
-                let message = format!("the type `{type_name}` of parameter `{name}` is not supported");
-                return Err(Diagnostic::error("unsupported", pos, message, "pass a `__global` buffer instead"));
-            }
-        };
-        params.push(Param { name, kind, type_name, qualifiers: text("kernel_arg_type_qual", index) });
+/// The signature without its parameters, which [`Translator::bind_params`] adds.
+pub fn read(module: &Module, function: Val, log: &mut Log) -> Result<Signature> {
+    let (name, pos) = (function.name(), function.pos(&mut log.sources));
+    let sizes = function.metadata("reqd_work_group_size").map(Val::nodes).unwrap_or_default();
+    let sizes: Vec<u32> = sizes.iter().filter_map(|size| Some((*size)?.as_integer()? as u32)).collect();
+    let items = sizes.iter().fold(1u64, |items, &size| items.saturating_mul(size.into()));
+    if items > MAX_GROUP_SIZE.into() {
+        let message = format!("`{name}` requires groups of {items} work-items, above the limit of {MAX_GROUP_SIZE}");
+        return Err(Diagnostic::error("limit", pos, message, "use smaller groups"));
     }
-    let sizes: Vec<u32> =
-        nodes("reqd_work_group_size").iter().filter_map(|size| Some((*size)?.as_integer()? as u32)).collect();
-    Ok(Signature {
-        name: function.name(),
-        pos,
-        params,
-        attributes: annotation::of_global(module, function, sources),
-        is_ndrange: false,
-        compute_id: None,
-        required_group_size: sizes.try_into().ok(),
-    })
+    let attributes = checked(annotation::of_global(module, function, &mut log.sources), Subject::Kernel, log)?;
+    let mut signature =
+        Signature { name, pos, attributes, required_group_size: sizes.try_into().ok(), ..Default::default() };
+    signature.is_ndrange = items > 1 && !is_declared_task(&signature);
+    check_attributes(&mut signature, log)?;
+    Ok(signature)
+}
+
+/// Whether its attributes say that the kernel is one work-item.
+pub fn is_declared_task(signature: &Signature) -> bool {
+    signature.attributes.number("max_global_work_dim") == Some(0)
+}
+
+fn check_attributes(signature: &mut Signature, log: &mut Log) -> Result<()> {
+    let Some(simd) = signature.attributes.get("num_simd_work_items").filter(|simd| simd.numbers != [1]) else {
+        return Ok(());
+    };
+    let lanes = simd.numbers[0];
+    match signature.required_group_size {
+        Some([size, ..]) if i64::from(size) % lanes != 0 => {
+            let message = format!("`num_simd_work_items({lanes})` does not divide the group's first size, {size}");
+            return Err(Diagnostic::error("attribute", simd.pos, message, format!("use a divisor of {size}")));
+        }
+        Some(_) => {}
+        None => {
+            let message = "`num_simd_work_items` has no effect, because the size of a group is not fixed";
+            log.warn(Diagnostic::warning("no-effect", simd.pos, message, "add `reqd_work_group_size`"));
+            signature.attributes.0.retain(|attribute| attribute.name != "num_simd_work_items");
+        }
+    }
+    Ok(())
 }
 
 impl<'a> Translator<'a> {
-    pub fn bind_params(&mut self) -> Result<()> {
-        let Signature { params, pos, .. } = self.ir.kernel().signature.clone();
-        for ((value, param), index) in self.function.params().zip(params).zip(0..) {
-            let memory = |space, bytes| Memory {
-                name: param.name.clone(),
-                pos,
-                space,
-                bytes,
-                strides: Vec::new(),
-                attributes: Attributes::default(),
+    /// Makes this an NDRange kernel, for doing what only has a meaning among several work-items.
+    pub fn involve_other_items(&self) {
+        let signature = &mut self.ir.kernel_mut().signature;
+        signature.is_ndrange |= !is_declared_task(signature) && signature.attributes.get("task").is_none();
+    }
+
+    pub fn bind_params(&mut self, annotated: &ParamAttributes) -> Result<()> {
+        let function = self.function;
+        for (value, index) in function.params().zip(0..) {
+            let text = |kind: &str| {
+                let nodes = function.metadata(kind).map(Val::nodes).unwrap_or_default();
+                nodes[index as usize].and_then(Val::as_metadata_string).unwrap_or_default()
             };
-            let leaves = match param.kind {
-                ParamKind::Global | ParamKind::Constant => {
-                    let restrict = param.qualifiers.contains("restrict") || param.kind == ParamKind::Constant;
-                    self.add_object(value, memory(Space::Global { param: index, restrict }, 0))
-                }
-                ParamKind::Local { bytes } => self.add_object(value, memory(Space::Local, bytes)),
-                ParamKind::Value { bytes } => {
-                    let ty = self.function.by_value_type(index);
-                    let bits = self.ir.input(Input::Param(index), bytes.max(1) * 8);
-                    self.ir.name(bits.value, &param.name.as_str().into());
-                    match ty {
-                        Some(_) => {
-                            let pointer = self.add_object(value, memory(Space::Private, bytes));
-                            let unit = 1 << bytes.trailing_zeros().min(2);
-                            for at in (0..bytes).step_by(unit as usize) {
-                                let access = Access { memory: self.objects[&value], align: unit, ordered: false };
-                                self.ir.store(
-                                    access,
-                                    self.predicate,
-                                    pointer[0].plus(at.into()),
-                                    bits.slice(at * 8, unit * 8),
-                                );
-                            }
-                            pointer
-                        }
-                        None => self.layout(value.ty()).iter().map(|&(at, width)| bits.slice(at * 8, width)).collect(),
-                    }
-                }
+            let mut param = Param {
+                name: text("kernel_arg_name"),
+                // A host passes a pipe's handle, which the kernel never reads.
+                kind: ParamKind::Value { bytes: 8 },
+                type_name: text("kernel_arg_type"),
+                qualifiers: text("kernel_arg_type_qual"),
             };
-            self.values.insert(value, leaves);
+            let attributes = annotated.get(&(function.name(), index)).cloned().unwrap_or_default();
+            if let Some(end) = End::of_pipe(&param.name, attributes.clone(), self.log)? {
+                self.pipes.insert(value, end);
+                self.values.insert(value, vec![self.ir.constant(0u8, OFFSET_BITS); 2]);
+                (param.type_name, param.qualifiers) = (param.type_name.replace('*', ""), "pipe".into());
+            } else {
+                param.kind = self.bind_param(value, index, &param, attributes)?;
+            }
+            self.ir.kernel_mut().signature.params.push(param);
         }
         Ok(())
+    }
+
+    fn bind_param(&mut self, value: Val<'a>, index: u32, param: &Param, attributes: Attributes) -> Result<ParamKind> {
+        let (pos, by_value) = (self.ir.kernel().signature.pos, self.function.by_value_type(index));
+        let ty = by_value.unwrap_or(value.ty());
+        let space = ty.is_pointer().then(|| ty.address_space());
+        let subject = match space {
+            Some(GLOBAL | CONSTANT) => Subject::Buffer,
+            Some(LOCAL) => Subject::LocalPointer,
+            None if ty.kind() != TypeKind::LLVMTargetExtTypeKind => Subject::Parameter,
+            _ => {
+                let message = format!("the type `{}` of parameter `{}` is not supported", param.type_name, param.name);
+                return Err(Diagnostic::error("unsupported", pos, message, "pass a `__global` buffer instead"));
+            }
+        };
+        let attributes = checked(attributes, subject, self.log)?;
+        let local_bytes = attributes.number("local_mem_size").map_or(DEFAULT_LOCAL_BYTES, |bytes| bytes as u32);
+        let memory =
+            |space, bytes| Memory { name: param.name.clone(), pos, space, bytes, strides: Vec::new(), attributes };
+        let (kind, leaves) = match space {
+            Some(LOCAL) => {
+                (ParamKind::Local { bytes: local_bytes }, self.add_object(value, memory(Space::Local, local_bytes)))
+            }
+            Some(space) => {
+                let restrict = param.qualifiers.contains("restrict") || space == CONSTANT;
+                let kind = if space == CONSTANT { ParamKind::Constant } else { ParamKind::Global };
+                (kind, self.add_object(value, memory(Space::Global { param: index, restrict }, 0)))
+            }
+            None => {
+                let bytes = self.module.size_of(ty) as u32;
+                let bits = self.ir.input(Input::Param(index), bytes.max(1) * 8);
+                self.ir.name(bits.value, &param.name.as_str().into());
+                let leaves = match by_value {
+                    Some(_) => self.spill(value, memory(Space::Private, bytes), bits),
+                    None => self.layout(ty).iter().map(|&(at, width)| bits.slice(at * 8, width)).collect(),
+                };
+                (ParamKind::Value { bytes }, leaves)
+            }
+        };
+        self.values.insert(value, leaves);
+        Ok(kind)
+    }
+
+    /// Puts a struct that is passed by value in a memory, and gives the pointer to it.
+    fn spill(&mut self, value: Val<'a>, memory: Memory, bits: Expr<'a>) -> Vec<Expr<'a>> {
+        let bytes = memory.bytes;
+        let (pointer, unit) = (self.add_object(value, memory), 1 << bytes.trailing_zeros().min(2));
+        for at in (0..bytes).step_by(unit as usize) {
+            let access = Access { memory: self.objects[&value], align: unit, ordered: false };
+            self.ir.store(access, self.predicate, pointer[0].plus(at.into()), bits.slice(at * 8, unit * 8));
+        }
+        pointer
     }
 }

@@ -1,6 +1,9 @@
 //! The state of one kernel's translation, and how LLVM's typed values map to bit vectors.
 
+use crate::annotation::ParamAttributes;
 use crate::cfg::{Block, Cfg};
+use crate::channels::End;
+use crate::dialect::AS_LOCAL;
 use crate::llvm::{Module, Type, TypeKind, Val};
 use crate::{Log, signature};
 use rustc_hash::FxHashMap;
@@ -26,10 +29,21 @@ pub struct Translator<'a> {
     /// Loop pragmas waiting for the loop on their line.
     pub pragmas: FxHashMap<u32, Attributes>,
     pub named_arrays: Vec<MemoryId>,
+    /// Gathers the channels of all kernels.
+    pub program: &'a mut Program,
+    pub pipes: FxHashMap<Val<'a>, End>,
+    /// The variables that are `__local` though clang takes them for private.
+    pub inner_locals: Vec<Val<'a>>,
 }
 
-pub fn translate(module: &Module, function: Val, log: &mut Log) -> Result<Kernel> {
-    let ir = Builder::new(signature::read(module, function, &mut log.sources)?);
+pub fn translate(
+    module: &Module,
+    function: Val,
+    annotated: &ParamAttributes,
+    program: &mut Program,
+    log: &mut Log,
+) -> Result<Kernel> {
+    let ir = Builder::new(signature::read(module, function, log)?);
     let mut translator = Translator {
         module,
         function,
@@ -42,8 +56,15 @@ pub fn translate(module: &Module, function: Val, log: &mut Log) -> Result<Kernel
         objects: FxHashMap::default(),
         pragmas: FxHashMap::default(),
         named_arrays: Vec::new(),
+        program,
+        pipes: FxHashMap::default(),
+        inner_locals: function
+            .all_instructions()
+            .filter(|call| call.calls(AS_LOCAL))
+            .map(|call| call.operand(0))
+            .collect(),
     };
-    translator.bind_params()?;
+    translator.bind_params(annotated)?;
     translator.region(None)?;
     Ok(ir.finish())
 }

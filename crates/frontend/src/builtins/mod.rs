@@ -1,6 +1,6 @@
 //! Calls: LLVM's intrinsics and OpenCL's built-in functions.
 
-use crate::dialect::NAMES_ARRAY;
+use crate::dialect::{AS_LOCAL, NAMES_ARRAY, RECEIVE, SEND};
 use crate::instruction::map_lanes;
 use crate::llvm::Val;
 use crate::mangling::{Element, Overload, demangle};
@@ -17,13 +17,30 @@ impl<'a> Translator<'a> {
                 ["dbg" | "lifetime" | "assume", ..] | ["experimental", "noalias", ..] => {}
                 ["var", "annotation", ..] => self.annotate(call)?,
                 ["memcpy" | "memset", ..] => self.copy_or_fill(call)?,
-                ["ptr", "annotation", ..] | ["expect", ..] => return self.leaves(call.operand(0)),
+                ["ptr", "annotation", ..] => return self.annotate(call).and_then(|()| self.leaves(call.operand(0))),
+                ["expect", ..] => return self.leaves(call.operand(0)),
                 ["fmuladd", ..] => overload = Overload { name: "mad", element: Element::Float },
                 _ => return Err(self.unsupported(&format!("the intrinsic `{symbol}`"), "use standard OpenCL C")),
             }
             if overload.name == symbol {
                 return Ok(Vec::new());
             }
+        }
+        match overload.name {
+            RECEIVE | SEND => return self.transfer(call, overload.name == SEND),
+            AS_LOCAL => return self.leaves(call.operand(0)),
+            "mem_fence" | "read_mem_fence" | "write_mem_fence" => return Ok(Vec::new()),
+            "barrier" => {
+                self.involve_other_items();
+                self.ir.push(Op::Barrier, &[self.predicate], 0);
+                return Ok(Vec::new());
+            }
+            "get_compute_id" => {
+                let (axis, width) = (self.scalar(call.operand(0))?, self.widths(call.ty())[0]);
+                let along = |rest, id: u8| axis.is(id.into()).select(self.ir.push(Op::ComputeId(id), &[], 32), rest);
+                return Ok(vec![(0..3).fold(self.ir.constant(0u8, 32), along).resize(width)]);
+            }
+            _ => {}
         }
         if overload.name == NAMES_ARRAY {
             for array in call.arguments() {

@@ -24,6 +24,10 @@ impl Token<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
+
+    pub fn is_attribute(&self) -> bool {
+        matches!(self.text, "__attribute__" | "__attribute")
+    }
 }
 
 pub fn tokenize<'a>(text: &'a str, sources: &mut Sources) -> Vec<Token<'a>> {

@@ -2,9 +2,28 @@
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 
+/// A device's file, followed by the table of delays for its family and speed grade.
+macro_rules! device {
+    ($name:literal, $delays:literal) => {
+        (
+            $name,
+            concat!(
+                include_str!(concat!("../devices/", $name, ".toml")),
+                include_str!(concat!("../delays/", $delays, ".toml"))
+            ),
+        )
+    };
+}
+
 const DEVICES: &[(&str, &str)] = &[
-    ("arria10-gx1150", include_str!("../devices/arria10-gx1150.toml")),
-    ("ecp5-85f-8", include_str!("../devices/ecp5-85f-8.toml")),
+    device!("agilex7-agf014", "agilex7"),
+    device!("arria10-gx1150", "arria10"),
+    device!("arria10-sx660", "arria10"),
+    device!("cyclone5-sea6", "cyclone5"),
+    device!("ecp5-85f-6", "ecp5-6"),
+    device!("ecp5-85f-8", "ecp5-8"),
+    device!("stratix10-gx2800", "stratix10"),
+    device!("stratix5-gxa7", "stratix5"),
 ];
 
 #[derive(Clone, Debug, Deserialize)]
@@ -12,6 +31,8 @@ const DEVICES: &[(&str, &str)] = &[
 pub struct Device {
     pub name: String,
     pub family: Family,
+    /// The ordering code, as the vendor's tools name it.
+    pub part: String,
     pub lut_inputs: u32,
     /// Depth and width of a block with one write port and one read port.
     pub block_ram_shapes: Vec<(u32, u32)>,
@@ -29,7 +50,34 @@ pub struct Device {
 #[serde(rename_all = "lowercase")]
 pub enum Family {
     Ecp5,
+    Cyclone5,
+    Stratix5,
     Arria10,
+    Stratix10,
+    Agilex7,
+}
+
+impl Family {
+    /// The name in the vendor's tools.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ecp5 => "ECP5",
+            Self::Cyclone5 => "Cyclone V",
+            Self::Stratix5 => "Stratix V",
+            Self::Arria10 => "Arria 10",
+            Self::Stratix10 => "Stratix 10",
+            Self::Agilex7 => "Agilex 7",
+        }
+    }
+
+    /// The name of its RAM block.
+    pub fn block_ram(self) -> &'static str {
+        match self {
+            Self::Ecp5 => "DP16KD",
+            Self::Cyclone5 => "M10K",
+            _ => "M20K",
+        }
+    }
 }
 
 /// A mode of a DSP block: how many square multipliers of this size it gives.
@@ -50,6 +98,7 @@ pub struct Resources {
 
 /// Picoseconds, each with its share of routing.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
 pub struct Delays {
     /// From the clock to a register's output, plus the set-up time of the next.
     pub register: u32,
@@ -62,6 +111,15 @@ pub struct Delays {
     pub block_ram: u32,
     /// From the address to a LUT RAM's data.
     pub lut_ram: u32,
+}
+
+impl Delays {
+    pub(crate) fn are_plausible(&self) -> bool {
+        let Self { register, lut, carry, carry_per_bit, multiplier, block_ram, lut_ram } = *self;
+        [register, lut, carry, carry_per_bit, multiplier, block_ram, lut_ram]
+            .iter()
+            .all(|delay| (1..=100_000).contains(delay))
+    }
 }
 
 pub(crate) fn by_name<'de, D: Deserializer<'de>>(input: D) -> Result<Device, D::Error> {

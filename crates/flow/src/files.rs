@@ -69,3 +69,7 @@ pub fn scratch() -> Result<tempfile::TempDir, String> {
         .tempdir()
         .map_err(|error| failure("write in", &std::env::temp_dir(), error))
 }
+
+pub fn read_json(path: &Path) -> Result<serde_json::Value, String> {
+    serde_json::from_str(&read_text(path)?).map_err(|error| failure("read", path, error.into()))
+}

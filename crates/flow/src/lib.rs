@@ -1,7 +1,11 @@
 //! Runs outside tools and reads their results.
 
+pub mod calibrate;
 pub mod files;
 mod harness;
+mod nextpnr;
+mod origin;
 pub mod synth;
 pub mod tool;
 pub mod verilator;
+mod yosys;

@@ -118,24 +118,6 @@ pub struct Channel {
     pub implementation: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Synthesis {
-    pub tool: String,
-    pub area: Area,
-    /// `None` unless it was routed.
-    pub fmax_mhz: Option<f64>,
-    pub placement: Vec<Placement>,
-}
-
-/// The centre of a compute unit's placed cells, in tiles.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Placement {
-    pub kernel: String,
-    pub compute_id: [u32; 3],
-    pub x: f64,
-    pub y: f64,
-}
-
 pub fn to_json(data: &impl Serialize) -> String {
     serde_json::to_string_pretty(data).expect("plain data can be written") + "\n"
 }

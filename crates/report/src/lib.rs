@@ -2,6 +2,8 @@
 
 mod data;
 mod html;
+mod synthesis;
 mod text;
 
 pub use data::*;
+pub use synthesis::*;

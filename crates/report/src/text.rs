@@ -34,11 +34,3 @@ impl Display for Report {
         Ok(())
     }
 }
-
-impl Display for Synthesis {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "{}", self.tool)?;
-        self.area.rows().iter().try_for_each(|(label, used)| writeln!(out, "  {label:<11}{used:>9}"))?;
-        self.fmax_mhz.iter().try_for_each(|fmax| writeln!(out, "  Routed clock {fmax:.1} MHz"))
-    }
-}

@@ -5,7 +5,7 @@ mod installation;
 mod vendor;
 
 use clap::Parser;
-use commands::{boards, build, doctor, exec, synth};
+use commands::{boards, build, calibrate, doctor, exec, synth};
 use std::process::ExitCode;
 
 /// A compiler from OpenCL to FPGA hardware
@@ -18,6 +18,8 @@ enum Command {
     Exec(exec::Arguments),
     /// Synthesise a build with open tools
     Synth(synth::Arguments),
+    /// Fit a table of delays to routed circuits, and print it
+    Calibrate(calibrate::Arguments),
     /// List the built-in boards
     Boards,
     /// Check the installation, and say how to mend it
@@ -66,6 +68,7 @@ fn run() -> Outcome {
         Command::Build(arguments) => build::run(&arguments, &options),
         Command::Exec(arguments) => exec::run(arguments),
         Command::Synth(arguments) => synth::run(&arguments),
+        Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Boards => boards::run(),
         Command::Doctor => doctor::run(),
         Command::Aoc(words) => vendor::aoc(words),

@@ -2,6 +2,7 @@
 
 pub mod boards;
 pub mod build;
+pub mod calibrate;
 pub mod doctor;
 pub mod exec;
 pub mod synth;

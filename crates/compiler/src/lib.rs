@@ -38,13 +38,21 @@ impl Binary {
     /// The kernels in the form that every engine runs.
     pub fn program(&self, log: &mut Log) -> Option<Program> {
         let program = sluice_frontend::translate(&self.source, &self.options, log)?;
+        let copies = program.kernels.iter().map(sluice_opt::channels::replicate).collect::<Result<Vec<_>, _>>();
+        let copies = log.check(copies)?.concat();
         let optimize = |kernel| {
             let optimized = sluice_opt::optimize(kernel, &mut log.diagnostics);
             log.check(optimized)
         };
-        let kernels = program.kernels.iter().map(optimize).collect::<Option<_>>()?;
+        let mut program = Program { kernels: copies.iter().map(optimize).collect::<Option<_>>()?, ..program };
+        log.diagnostics.dedup();
+        let errors = sluice_opt::channels::connect(&mut program);
+        if !errors.is_empty() {
+            log.diagnostics.extend(errors);
+            return None;
+        }
         read_sources(log);
-        Some(Program { sources: log.sources.clone(), kernels, ..program })
+        Some(Program { sources: log.sources.clone(), ..program })
     }
 }
 

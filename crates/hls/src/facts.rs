@@ -1,6 +1,7 @@
 //! What is known about a kernel before any hardware is chosen.
 
 use crate::coalesce::{self, Group};
+use crate::sites::{self, Site};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sluice_board::Board;
@@ -18,6 +19,8 @@ pub struct Facts {
     /// The global accesses that share a load or store unit.
     pub groups: Vec<Group>,
     pub group_of: FxHashMap<Value, usize>,
+    pub sites: Vec<Site>,
+    pub site_of: FxHashMap<Value, usize>,
 }
 
 /// The offsets that an access goes through.
@@ -57,7 +60,13 @@ impl Facts {
             .enumerate()
             .flat_map(|(index, group)| group.lanes.iter().map(move |lane| (lane.access, index)))
             .collect();
-        Self { accesses: kernel.accesses(), kernel, dependences, lags, groups, group_of }
+        let sites = sites::find(&kernel);
+        let site_of = sites
+            .iter()
+            .enumerate()
+            .flat_map(|(index, site)| site.calls.iter().map(move |&call| (call, index)))
+            .collect();
+        Self { accesses: kernel.accesses(), kernel, dependences, lags, groups, group_of, sites, site_of }
     }
 
     pub fn memory_of(&self, access: Value) -> MemoryId {

@@ -72,8 +72,9 @@ fn edges(graph: &Dataflow, facts: &Facts) -> Vec<Edge> {
         .filter_map(|(value, node)| if let Kind::Loop(id) = node.kind { Some((id, value)) } else { None })
         .collect();
     let mut edges: Vec<_> = graph.port_turns.iter().map(|&(from, to)| Edge { from, to, step: 0 }).collect();
+    edges.extend(graph.ranks.iter().map(|&(from, to, step)| Edge { from, to, step }));
     for (to, node) in &graph.nodes {
-        let step = u32::from(matches!(node.kind, Kind::Reply(_) | Kind::Export(_)));
+        let step = u32::from(node.kind.is_response() || matches!(node.kind, Kind::Export(_)));
         let imported = if let Kind::Import(source) = node.kind { Some(source) } else { None };
         for from in node.args.iter().chain(&node.after).copied().chain(imported) {
             // A loop as a whole comes after all that it uses from outside.

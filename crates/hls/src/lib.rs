@@ -15,6 +15,7 @@ mod partition;
 mod plan;
 mod ports;
 mod schedule;
+mod sites;
 mod sizing;
 
 use sluice_board::Board;
@@ -34,7 +35,7 @@ pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, D
     let units = Units::new(board);
     let facts: Vec<_> = program.kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();
     let plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
-    let built = lower::design(&plans, board, &units);
+    let built = lower::design(program, &plans, board, &units);
     let report = describe::report(name, program, board, &plans, &built);
     Ok(Design { netlist: built.netlist, interface: built.interface, report })
 }

@@ -71,8 +71,7 @@ impl Partition {
         let (mut pending, mut seen) = (vec![to], BTreeSet::new());
         while let Some(island) = pending.pop() {
             let links = self.islands[island].inputs.iter().map(|&link| &self.links[link]);
-            let replies =
-                self.islands[island].members.iter().filter(|&&node| matches!(graph[node].kind, Kind::Reply(_)));
+            let replies = self.islands[island].members.iter().filter(|&&node| graph[node].kind.is_response());
             let sources = links
                 .filter(|link| link.flow == Flow::Along)
                 .map(|link| link.from)
@@ -102,9 +101,14 @@ pub fn cut(graph: &mut Dataflow, facts: &Facts, strategies: &Strategies) -> Part
     cutter.take_turns();
     for value in cutter.graph.nodes.keys() {
         match cutter.graph[value].kind {
-            Kind::Head | Kind::Exit | Kind::Request(_) | Kind::Reply(_) | Kind::Write(_) => {
-                _ = cutter.need_at_home(value)
-            }
+            Kind::Head
+            | Kind::Exit
+            | Kind::Request(_)
+            | Kind::Reply(_)
+            | Kind::Write(_)
+            | Kind::Call(_)
+            | Kind::Answer(_)
+            | Kind::Take(_) => _ = cutter.need_at_home(value),
             Kind::Loop(id) => cutter.start_loop(id, value),
             _ => {}
         }
@@ -317,7 +321,7 @@ impl Cutter<'_> {
                 let link = self.link(home, island, Flow::Leave);
                 self.send(link, self.graph[leave].args[1], value);
             }
-            Kind::Reply(_) => {}
+            Kind::Reply(_) | Kind::Answer(_) => {}
             Kind::State(_) => {
                 let update = self.graph.update_of[value].expect("each state has an update");
                 let is_ring = scope.is_some_and(|id| self.strategies[id].is_ring);

@@ -4,6 +4,7 @@ use crate::facts::Facts;
 use crate::graph::{self, Dataflow, Kind, Strategies, Strategy};
 use crate::partition::{self, Flow, Link, Partition};
 use crate::schedule::{self, Context, Limit, Schedule};
+use crate::sites::uses_channels;
 use crate::sizing::{Sizer, Sizes};
 use sluice_board::Board;
 use sluice_ir::*;
@@ -22,8 +23,10 @@ pub struct Plan<'a> {
 
 /// What sets a loop's II.
 pub enum Bottleneck<'a> {
-    Island(&'a Limit),
+    Island(usize, &'a Limit),
     Link(&'a Link),
+    /// A site makes several calls in each iteration.
+    Channel(usize),
     Exit,
 }
 
@@ -102,7 +105,7 @@ impl<'a> Plan<'a> {
         for (index, island) in self.partition.islands.iter().enumerate().filter(|(_, island)| island.scope == Some(id))
         {
             let schedule = &self.schedules[index];
-            limits.push((schedule.ii.into(), schedule.limit.as_ref().map(Bottleneck::Island)));
+            limits.push((schedule.ii.into(), schedule.limit.as_ref().map(|limit| Bottleneck::Island(index, limit))));
             for link in island
                 .inputs
                 .iter()
@@ -113,6 +116,15 @@ impl<'a> Plan<'a> {
                     self.sizer().round_trip(link, &self.sizes).map(|cycles| (cycles, Some(Bottleneck::Link(link)))),
                 );
             }
+        }
+        for (index, site) in
+            self.facts.sites.iter().enumerate().filter(|(_, site)| self.facts.kernel[site.calls[0]].scope == Some(id))
+        {
+            // Calls under other predicates may exclude one another.
+            let predicate = |call: &Value| self.facts.kernel[*call].args[0];
+            let together =
+                |call: &Value| site.calls.iter().filter(|other| predicate(other) == predicate(call)).count() as u64;
+            limits.extend(site.calls.iter().map(together).max().map(|calls| (calls, Some(Bottleneck::Channel(index)))));
         }
         limits.into_iter().rev().max_by_key(|(cycles, _)| *cycles).unwrap_or((1, None))
     }
@@ -146,7 +158,8 @@ impl<'a> Plan<'a> {
     /// Whether one run of the loop can start while the one before is unfinished.
     fn runs_can_overlap(&self, id: LoopId) -> bool {
         let kernel = &self.facts.kernel;
-        let is_forbidden = kernel.loops[id].pragmas.number("max_interleaving") == Some(1);
+        let is_forbidden = kernel.loops[id].pragmas.number("max_interleaving") == Some(1)
+            || uses_channels(kernel, kernel.loop_inst(id));
         let waits = |parent: LoopId| matches!(self.interval(parent).1, Some(Bottleneck::Exit | Bottleneck::Link(_)));
         let is_ordered = self.facts.dependences.iter().any(|dependence| {
             let by_parent = dependence.carrier.is_some_and(|(carrier, _)| Some(carrier) == kernel.loops[id].parent);

@@ -4,7 +4,7 @@
 //! none at some II, the cycle that prevents it is the reason that the report gives.
 
 use crate::facts::Facts;
-use crate::graph::{Dataflow, Kind};
+use crate::graph::{Dataflow, Kind, Resource};
 use crate::partition::Island;
 use crate::ports::{self, PortUsers};
 use petgraph::algo::kosaraju_scc;
@@ -25,7 +25,7 @@ pub enum Cause {
     Operand,
     /// A variable goes to the next iteration.
     Variable(Value),
-    Memory(MemoryId),
+    Order(Resource),
     /// Nothing has an effect before the exit test of the iteration before is known.
     Exit,
 }
@@ -58,6 +58,7 @@ pub struct Slot {
     pub ready: u32,
     /// Which of the island's ports on its RAM it uses.
     pub port: u32,
+    pub timing: Timing,
 }
 
 pub struct Schedule {
@@ -89,6 +90,7 @@ impl Context<'_> {
             // The condition of a push goes on to the queue's counters.
             Kind::Send(_) => Timing::logic(delays.lut + delays.carry),
             Kind::Request(_) => Timing::logic(delays.lut),
+            Kind::Call(_) => Timing::logic(delays.lut),
             _ => Timing::default(),
         }
     }
@@ -144,7 +146,7 @@ impl Problem {
             for earlier in &graph[*node].after {
                 match (&graph[*earlier].kind, &graph[*node].kind) {
                     (Kind::Read(memory) | Kind::Write(memory), Kind::Read(_) | Kind::Write(_)) => {
-                        add(earlier, node, 1, 0, Cause::Memory(*memory))
+                        add(earlier, node, 1, 0, Cause::Order(Resource::Memory(*memory)))
                     }
                     (_, Kind::Send(_)) => {
                         add(earlier, node, context.timing(*earlier).latency, 0, Cause::Variable(*earlier))
@@ -154,14 +156,16 @@ impl Problem {
             }
             match (&graph[*node].kind, &exit) {
                 (Kind::Update(state), _) => add(node, state, 1, 1, Cause::Variable(*state)),
-                (Kind::Write(_) | Kind::Request(_) | Kind::Send(_), Some(exit)) => add(exit, node, 0, 0, Cause::Exit),
+                (Kind::Write(_) | Kind::Request(_) | Kind::Call(_) | Kind::Send(_), Some(exit)) => {
+                    add(exit, node, 0, 0, Cause::Exit)
+                }
                 _ => {}
             }
         }
         island
             .carries
             .iter()
-            .for_each(|carry| add(&carry.from, &carry.to, 1, carry.distance, Cause::Memory(carry.memory)));
+            .for_each(|carry| add(&carry.from, &carry.to, 1, carry.distance, Cause::Order(carry.resource)));
 
         let mut cycles = DiGraph::<(), ()>::new();
         nodes.iter().for_each(|_| _ = cycles.add_node(()));
@@ -300,7 +304,7 @@ impl Problem {
                 self.postpone_free_work(&mut starts, ii, graph);
                 let slot = |node: usize| {
                     let (timing, start) = (self.timings[node], starts[node]);
-                    Slot { stage: start.stage, ready: timing.finish(start).stage, port: ports[node] }
+                    Slot { stage: start.stage, ready: timing.finish(start).stage, port: ports[node], timing }
                 };
                 let slots: FxHashMap<_, _> =
                     self.nodes.iter().enumerate().map(|(index, &node)| (node, slot(index))).collect();

@@ -26,6 +26,8 @@ pub struct Sizes {
     pub depths: Vec<u32>,
     /// The tokens that each memory unit holds at once.
     pub unit_tokens: Vec<u32>,
+    /// The answers that each channel site holds at once.
+    pub site_tokens: Vec<u32>,
 }
 
 pub struct Sizer<'a> {
@@ -49,6 +51,7 @@ impl Sizer<'_> {
             pace: SecondaryMap::with_default(1),
             depths: Vec::new(),
             unit_tokens: Vec::new(),
+            site_tokens: vec![1; self.facts.sites.len()],
         };
         self.set_paces(&mut sizes, false);
         self.set_starts(&mut sizes);
@@ -56,9 +59,11 @@ impl Sizer<'_> {
         sizes.depths = self.partition.links.iter().map(|link| self.depth(link, &sizes)).collect();
         sizes.unit_tokens = vec![1; self.facts.groups.len()];
         for (reply, node) in &self.graph.nodes {
-            if let (Kind::Reply(unit), Some(id)) = (&node.kind, node.scope) {
+            if let (Kind::Reply(index) | Kind::Answer(index), Some(id)) = (&node.kind, node.scope) {
                 let wait = sizes.start[self.partition.home(self.graph, reply)] - self.time(node.after[0], &sizes);
-                sizes.unit_tokens[*unit] = (wait.div_ceil(sizes.pace[id]) + SLACK).min(MAX_DEPTH) as u32;
+                let tokens =
+                    if node.kind == Kind::Reply(*index) { &mut sizes.unit_tokens } else { &mut sizes.site_tokens };
+                tokens[*index] = (wait.div_ceil(sizes.pace[id]) + SLACK).min(MAX_DEPTH) as u32;
             }
         }
         sizes
@@ -127,6 +132,9 @@ impl Sizer<'_> {
             for (index, island) in self.partition.islands.iter().enumerate() {
                 let links = island.inputs.iter().filter_map(|&link| self.arrival(&self.partition.links[link], sizes));
                 let replies = island.members.iter().filter_map(|&node| match self.graph[node].kind {
+                    Kind::Answer(site) => Some(
+                        self.time(self.graph[node].after[0], sizes) + 1 + self.facts.sites[site].calls.len() as u64,
+                    ),
                     Kind::Reply(unit) if self.facts.groups[unit].is_store => {
                         Some(self.time(self.graph[node].after[0], sizes) + STORE_LATENCY)
                     }

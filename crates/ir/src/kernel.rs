@@ -86,6 +86,15 @@ pub struct Signature {
     pub compute_id: Option<[u32; 3]>,
 }
 
+impl Signature {
+    /// With the coordinates of a copy, if there are several.
+    pub fn display_name(&self) -> String {
+        let axes = self.attributes.get("num_compute_units").map_or(0, |counts| counts.numbers.len());
+        let subscripts = self.compute_id.iter().flat_map(|id| id.iter().take(axes)).map(|index| format!("[{index}]"));
+        self.name.clone() + &subscripts.collect::<String>()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Param {
     pub name: String,

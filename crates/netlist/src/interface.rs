@@ -2,7 +2,7 @@
 //!
 //! The top module has an Avalon-MM agent `csr_*` of 32-bit words, an Avalon-MM host `mem_*`, and `irq`.
 
-use sluice_ir::{Input, Stray};
+use sluice_ir::{ChannelCall, Input, Pos, Stray};
 
 /// Written to a kernel's control register to start it.
 pub const START: u32 = 1;
@@ -17,9 +17,13 @@ pub const DONE: u32 = 2;
 pub struct Interface {
     pub kernels: Vec<KernelRegisters>,
     pub checks: Vec<BoundsCheck>,
+    pub channels: Vec<ChannelProbe>,
+    pub sites: Vec<SiteProbe>,
+    /// For each kernel of a design with channels, the observed signal that it admits a token somewhere.
+    pub activity: Vec<usize>,
 }
 
-/// Addresses count words.
+/// Addresses count words. An autorun kernel has no registers.
 #[derive(Clone, Debug, Default)]
 pub struct KernelRegisters {
     pub name: String,
@@ -40,4 +44,24 @@ pub struct InputRegister {
 pub struct BoundsCheck {
     pub kernel: usize,
     pub access: Stray,
+}
+
+/// The numbers are those of observed signals.
+#[derive(Clone, Debug)]
+pub struct ChannelProbe {
+    pub fill: usize,
+    /// A word enters or leaves.
+    pub moves: usize,
+    /// For a channel that leads off the chip, what its `_valid`, `_ready` and `_data` ports start with.
+    pub port: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SiteProbe {
+    pub kernel: usize,
+    pub call: ChannelCall,
+    pub is_send: bool,
+    pub pos: Pos,
+    /// The observed signal that a call is made and the channel cannot serve it.
+    pub waits: usize,
 }

@@ -2,6 +2,7 @@
 
 pub mod affine;
 mod banks;
+pub mod channels;
 pub mod dependence;
 mod hoist;
 mod ndrange;

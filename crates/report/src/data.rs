@@ -1,5 +1,6 @@
 //! The contents of `report.json` and `synth.json`.
 
+use crate::{Channel, Loop};
 use serde::{Deserialize, Serialize};
 
 pub const SCHEMA: u32 = 1;
@@ -54,25 +55,6 @@ impl std::fmt::Display for Place {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Loop {
-    pub kernel: String,
-    #[serde(flatten)]
-    pub place: Place,
-    pub kind: String,
-    /// `None` if it is fully unrolled.
-    pub ii: Option<u64>,
-    pub limit: Option<Limit>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limit {
-    /// `recurrence`, `memory`, `port` or `exit`.
-    pub kind: String,
-    pub name: String,
-    pub lines: Vec<u32>,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Memory {
     pub name: String,
@@ -108,14 +90,6 @@ pub struct Access {
     pub kind: String,
     pub width_bits: u32,
     pub unit: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Channel {
-    pub name: String,
-    pub width_bits: u32,
-    pub depth: u32,
-    pub implementation: String,
 }
 
 pub fn to_json(data: &impl Serialize) -> String {

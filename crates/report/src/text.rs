@@ -3,20 +3,6 @@
 use crate::*;
 use std::fmt::{self, Display, Formatter};
 
-impl Display for Limit {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let name = &self.name;
-        match self.kind.as_str() {
-            "recurrence" => write!(out, "each iteration needs `{name}` from the one before")?,
-            "memory" => write!(out, "an access to `{name}` waits for one in an earlier iteration")?,
-            "port" => write!(out, "accesses to `{name}` share a port")?,
-            _ => write!(out, "each iteration waits for {name} of the one before")?,
-        }
-        let lines: Vec<String> = self.lines.iter().map(u32::to_string).collect();
-        write!(out, " (line{} {})", if lines.len() == 1 { "" } else { "s" }, lines.join(", "))
-    }
-}
-
 impl Display for Report {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "{} for {} at {} MHz", self.name, self.board, self.clock_mhz)?;
@@ -26,6 +12,7 @@ impl Display for Report {
             row.ii.iter().try_for_each(|ii| write!(out, ", II {ii}"))?;
             row.limit.iter().try_for_each(|limit| write!(out, ": {limit}"))?;
             writeln!(out)?;
+            row.limit.iter().flat_map(|limit| limit.details()).try_for_each(|line| writeln!(out, "      {line}"))?;
         }
         writeln!(out, "{}\nEstimated area", if self.loops.is_empty() { "  none\n" } else { "" })?;
         for ((label, used), (_, available)) in self.area.rows().into_iter().zip(self.capacity.rows()) {

@@ -1,24 +1,29 @@
-//! Each loop's II, and what limits it.
+//! Each loop's II, what limits it, and what would help.
 
 use super::place;
-use crate::graph::Kind;
+use crate::graph::{Kind, Resource};
+use crate::partition::{Flow, Link};
 use crate::plan::{Bottleneck, Plan};
 use crate::schedule::{Cause, Limit};
 use sluice_ir::*;
 use sluice_report as report;
 
-pub fn loops(plan: &Plan, sources: &Sources) -> Vec<report::Loop> {
+/// A longer cycle is cut to its slowest steps.
+const MAX_STEPS: usize = 12;
+
+pub fn loops(plan: &Plan, program: &Program) -> Vec<report::Loop> {
     let kernel = &plan.facts.kernel;
-    let row = |pos: Pos, kind: &str, ii, limit| report::Loop {
+    let row = |pos: Pos, kind: &str| report::Loop {
         kernel: kernel.signature.name.clone(),
-        place: place(sources, pos),
+        place: place(&program.sources, pos),
         kind: kind.into(),
-        ii,
-        limit,
+        ii: None,
+        limit: None,
+        latency: None,
+        notes: Vec::new(),
     };
-    let mut rows: Vec<_> = kernel.unrolled.iter().map(|&pos| row(pos, "unrolled", None, None)).collect();
+    let mut rows: Vec<_> = kernel.unrolled.iter().map(|&pos| row(pos, "unrolled")).collect();
     for id in kernel.all_loops().into_iter().rev() {
-        let (ii, bottleneck) = plan.interval(id);
         let kind = match kernel.loops[id].kind {
             LoopKind::Groups => "work-groups",
             LoopKind::Items => "work-items",
@@ -26,52 +31,243 @@ pub fn loops(plan: &Plan, sources: &Sources) -> Vec<report::Loop> {
             LoopKind::Source if plan.strategies[id].is_ring => "interleaved",
             LoopKind::Source => "pipelined",
         };
-        rows.push(row(
-            kernel.loops[id].pos,
-            kind,
-            Some(ii),
-            bottleneck.filter(|_| ii > 1).map(|bottleneck| limit(plan, id, &bottleneck)),
-        ));
+        let (ii, limit) = (Some(plan.interval(id).0), limit(plan, program, id));
+        rows.push(report::Loop {
+            ii,
+            limit,
+            latency: Some(latency(plan, id)),
+            notes: notes(plan, id),
+            ..row(kernel.loops[id].pos, kind)
+        });
     }
     rows.sort_by_key(|row| (row.place.file.clone(), row.place.line));
     rows.dedup();
     rows
 }
 
-fn limit(plan: &Plan, id: LoopId, bottleneck: &Bottleneck) -> report::Limit {
-    let (graph, kernel) = (&plan.graph, &plan.facts.kernel);
-    let variable = |state: Value| graph[state].name.as_deref().unwrap_or("a carried value").to_owned();
-    let array = |memory: MemoryId| kernel.memories[memory].name.clone();
-    let lines = |nodes: &mut dyn Iterator<Item = Value>| nodes.map(|node| graph[node].pos.line).collect::<Vec<_>>();
-    let (kind, name, mut lines) = match bottleneck {
-        Bottleneck::Island(Limit::Port { memory, nodes }) => {
-            ("port", array(*memory), lines(&mut nodes.iter().copied()))
+fn latency(plan: &Plan, id: LoopId) -> u64 {
+    let islands = plan.partition.islands.iter().enumerate().filter(|(_, island)| island.scope == Some(id));
+    let spans: Vec<_> =
+        islands.map(|(index, _)| (plan.sizes.start[index], u64::from(plan.schedules[index].last_stage) + 2)).collect();
+    spans.iter().map(|(start, stages)| start + stages).max().unwrap_or(0)
+        - spans.iter().map(|&(start, _)| start).min().unwrap_or(0)
+}
+
+fn notes(plan: &Plan, id: LoopId) -> Vec<String> {
+    let (strategy, links) = (plan.strategies[id], || {
+        plan.partition.links.iter().filter(|link| plan.partition.islands[link.to].scope == Some(id))
+    });
+    let overlap = links()
+        .filter(|link| link.flow == Flow::Credit { unless_distinct: true })
+        .filter_map(|link| plan.sizer().round_trip(link, &plan.sizes))
+        .max();
+    let guesses = plan.graph.controls[id].exit.is_some() && plan.sizer().exit_wait(id, &plan.sizes).is_none();
+    let notes = [
+        (strategy.forwards > 0).then(|| format!("Reads of on-chip memory take forwarded stores from the last {} iterations.", strategy.forwards)),
+        strategy.drains.then(|| "Each run waits until the one before has finished with on-chip memory.".into()),
+        strategy.is_ring.then(|| "Several runs of this loop share it, so the II holds only while the enclosing loop has enough of them.".into()),
+        guesses.then(|| "Iterations start before the exit test of the one before is known; the end of each run costs a few cycles.".into()),
+        overlap.map(|cycles| format!("In a launch whose buffers overlap, an iteration takes about {cycles} cycles.")),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+pub fn limit(plan: &Plan, program: &Program, id: LoopId) -> Option<report::Limit> {
+    let (ii, bottleneck) = plan.interval(id);
+    let explainer = Explainer { plan, program, id, ii };
+    let (kind, name, mut cycle, cure) = match bottleneck.filter(|_| ii > 1)? {
+        Bottleneck::Island(island, Limit::Cycle(cycle)) => explainer.cycle(island, cycle),
+        Bottleneck::Island(_, Limit::Port { memory, nodes }) => {
+            let steps =
+                nodes.iter().map(|&node| explainer.step(plan.graph[node].pos, explainer.describe(node), 1.0)).collect();
+            let cure = "index the array so that each access stays in a bank of its own, or make it `register`".into();
+            ("port", explainer.name_of(Resource::Memory(*memory)), steps, cure)
         }
-        Bottleneck::Island(Limit::Cycle(cycle)) => {
-            let mut working = cycle
-                .iter()
-                .map(|&(node, _)| node)
-                .filter(|&node| !matches!(graph[node].kind, Kind::State(_) | Kind::Update(_)));
-            match cycle[0].1 {
-                Cause::Memory(memory) => ("memory", array(memory), lines(&mut working)),
-                _ => ("recurrence", variable(cycle[0].0), lines(&mut working)),
-            }
+        Bottleneck::Link(link) => explainer.link(link),
+        Bottleneck::Channel(site) => explainer.channel(site),
+        Bottleneck::Exit => {
+            let pos = plan.graph.controls[id].last.map_or(Pos::default(), |last| plan.graph[last].pos);
+            let cure = "give the loop a bound that is known when it starts, and guard its body with a flag".into();
+            (
+                "exit",
+                "the exit test".into(),
+                vec![explainer.step(pos, "the test, and the loads or loops that it needs".into(), ii as f64)],
+                cure,
+            )
         }
-        Bottleneck::Link(link) => match (link.carry, link.payload.first()) {
-            (Some(carry), _) => (
-                if carry.is_for_port { "port" } else { "memory" },
-                array(carry.memory),
-                carry.lines.map(|pos| pos.line).to_vec(),
-            ),
-            (_, first) => (
-                "recurrence",
-                first.map_or(String::new(), |&(_, state)| variable(state)),
-                lines(&mut link.payload.iter().map(|&(sent, _)| sent)),
-            ),
-        },
-        Bottleneck::Exit => ("exit", "the exit test".to_owned(), lines(&mut graph.controls[id].last.into_iter())),
     };
+    let mut lines: Vec<u32> = cycle.iter().map(|step| step.place.line).collect();
     lines.sort_unstable();
     lines.dedup();
-    report::Limit { kind: kind.into(), name, lines }
+    let mut weights: Vec<f64> = cycle.iter().map(|step| step.cycles).collect();
+    weights.sort_by(|a, b| b.total_cmp(a));
+    cycle.retain(|step| weights.get(MAX_STEPS).is_none_or(|&least| step.cycles >= least));
+    cycle.truncate(MAX_STEPS);
+    Some(report::Limit { kind: kind.into(), name, lines, cycle, cure })
+}
+
+/// The kind of a limit, its name, its steps and its cure.
+type Explanation = (&'static str, String, Vec<report::Step>, String);
+
+struct Explainer<'a> {
+    plan: &'a Plan<'a>,
+    program: &'a Program,
+    id: LoopId,
+    ii: u64,
+}
+
+impl Explainer<'_> {
+    fn step(&self, pos: Pos, what: String, cycles: f64) -> report::Step {
+        let pos = if pos.is_known() { pos } else { self.plan.facts.kernel.loops[self.id].pos };
+        report::Step { place: place(&self.program.sources, pos), what, cycles: (cycles * 10.0).round() / 10.0 }
+    }
+
+    fn name_of(&self, resource: Resource) -> String {
+        match resource {
+            Resource::Memory(memory) => self.plan.facts.kernel.memories[memory].name.clone(),
+            Resource::Channel(channel) => self.program.channels[channel].name.clone(),
+        }
+    }
+
+    fn variable(&self, state: Value) -> String {
+        let graph = &self.plan.graph;
+        let next = graph.update_of[state].and_then(|update| graph[graph[update].args[0]].name.as_deref());
+        graph[state].name.as_deref().or(next).unwrap_or("a carried value").to_owned()
+    }
+
+    fn describe(&self, node: Value) -> String {
+        use Operator::*;
+        let (graph, array) = (&self.plan.graph, |memory| self.name_of(Resource::Memory(memory)));
+        let operator = match graph[node].kind {
+            Kind::Pure(operator) => operator,
+            Kind::Read(memory) => return format!("read of `{}`", array(memory)),
+            Kind::Write(memory) => return format!("write to `{}`", array(memory)),
+            _ => return "register".into(),
+        };
+        let bits = graph[node].args.iter().map(|&arg| graph[arg].width).max().unwrap_or(0);
+        let what = match operator {
+            Add | FAdd => "addition",
+            Sub => "subtraction",
+            Mul | SMul | FMul => "multiplication",
+            UDiv | SDiv | FDiv => "division",
+            URem | SRem => "remainder",
+            Eq | ULt | SLt | FEq | FLt | FLe => "comparison",
+            Shl | LShr | AShr => "shift",
+            Select => "choice",
+            FSqrt => "square root",
+            Fma => "fused multiply-add",
+            _ if operator.is_float() => "conversion",
+            _ => "logic",
+        };
+        format!("{bits}-bit {}{what}", if operator.is_float() { "floating-point " } else { "" })
+    }
+
+    fn cycle(&self, island: usize, cycle: &[(Value, Cause)]) -> Explanation {
+        let (plan, budget) = (self.plan, f64::from(self.plan.board.logic_budget()));
+        let cycles = |node: Value| {
+            let timing = plan.schedules[island].slots[&node].timing;
+            let logic = if timing.latency > 0 { timing.tail } else { timing.head };
+            if matches!(plan.graph[node].kind, Kind::Write(_)) {
+                1.0
+            } else {
+                f64::from(timing.latency) + f64::from(logic) / budget
+            }
+        };
+        // The choice of a variable's first value belongs to its register.
+        let first = plan.graph.controls[self.id].first;
+        let working = cycle
+            .iter()
+            .map(|&(node, _)| node)
+            .filter(|&node| cycles(node) > 0.0 && plan.graph[node].args.first().copied() != first);
+        let steps: Vec<_> =
+            working.map(|node| self.step(plan.graph[node].pos, self.describe(node), cycles(node))).collect();
+        if let Cause::Order(resource) = cycle[0].1 {
+            return ("memory", self.name_of(resource), steps, self.memory_cure(resource));
+        }
+        let units = cycle.iter().filter_map(|&(node, _)| plan.graph.unit_key(node).filter(|key| key.needs_unit()));
+        let operators: Vec<Operator> = units.map(|key| key.operator).collect();
+        let cure = if !operators.is_empty()
+            && [Operator::FAdd, Operator::FMul].iter().any(|&only| operators.iter().all(|&operator| operator == only))
+        {
+            "if another rounding is acceptable, build with -ffp-reassociate, which keeps several partial results".into()
+        } else {
+            let clock = (plan.board.clock_mhz / self.ii as f64).floor();
+            format!(
+                "take work out of this cycle, or give an outer loop independent items to fill the gaps. II 1 would need a clock near {clock} MHz; the clock was kept"
+            )
+        };
+        ("recurrence", self.variable(cycle[0].0), steps, cure)
+    }
+
+    fn memory_cure(&self, resource: Resource) -> String {
+        format!(
+            "if no two iterations touch the same element, promise so with `#pragma ivdep array({})`",
+            self.name_of(resource)
+        )
+    }
+
+    fn link(&self, link: &Link) -> Explanation {
+        let (graph, ii) = (&self.plan.graph, self.ii as f64);
+        let Some(carry) = link.carry else {
+            let &(sent, state) = link.payload.first().expect("a link back carries a value");
+            let step =
+                self.step(graph[sent].pos, "its new value, which needs a load, a channel or an inner loop".into(), ii);
+            return (
+                "recurrence",
+                self.variable(state),
+                vec![step],
+                "keep the data that it needs in an on-chip array, or compute it without the value before".into(),
+            );
+        };
+        let waits = if carry.distance == 1 {
+            "the next iteration".to_owned()
+        } else {
+            format!("the iteration {} later", carry.distance)
+        };
+        let steps = vec![
+            self.step(carry.lines[0], "must complete".into(), ii * f64::from(carry.distance)),
+            self.step(carry.lines[1], format!("then starts, in {waits}"), 0.0),
+        ];
+        let name = self.name_of(carry.resource);
+        match carry.resource {
+            Resource::Channel(_) => (
+                "channel",
+                name,
+                steps,
+                "call the channel from one place, or with no other channel's call in between".into(),
+            ),
+            Resource::Memory(_) if carry.is_for_port => {
+                ("port", name, steps, "write the array in one loop, or give each loop an array of its own".into())
+            }
+            Resource::Memory(memory) if self.plan.facts.kernel.memories[memory].is_global() => (
+                "memory",
+                name,
+                steps,
+                self.memory_cure(carry.resource) + "; otherwise keep the data in an on-chip array",
+            ),
+            Resource::Memory(_) => ("memory", name, steps, self.memory_cure(carry.resource)),
+        }
+    }
+
+    fn channel(&self, site: usize) -> Explanation {
+        let (kernel, site) = (&self.plan.facts.kernel, &self.plan.facts.sites[site]);
+        let channel = &self.program.channels[site.call.channel];
+        let steps = site.calls.iter().map(|&call| {
+            self.step(
+                kernel[call].pos,
+                format!("{} `{}`", if site.is_send { "write to" } else { "read of" }, channel.name),
+                1.0,
+            )
+        });
+        let scalar = [(8, "uchar"), (16, "ushort"), (32, "uint"), (64, "ulong")]
+            .into_iter()
+            .find(|&(width, _)| width == channel.width && matches!(self.ii, 2 | 3 | 4 | 8 | 16));
+        let example = scalar.map_or("a struct".to_owned(), |(_, name)| format!("a vector such as {name}{}", self.ii));
+        (
+            "channel",
+            channel.name.clone(),
+            steps.collect(),
+            format!("move all {} words in one call, as {example}", self.ii),
+        )
+    }
 }

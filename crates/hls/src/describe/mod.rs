@@ -2,7 +2,8 @@
 
 mod accesses;
 mod area;
-mod loops;
+mod channels;
+pub(crate) mod loops;
 mod memories;
 
 use crate::lower::Built;
@@ -22,7 +23,7 @@ pub fn report(name: &str, program: &Program, board: &Board, plans: &[Plan], buil
         clock_mhz: board.clock_mhz,
         area: area::rounded(ledger.total),
         capacity: area::capacity(board),
-        loops: plans.iter().flat_map(|plan| loops::loops(plan, sources)).collect(),
+        loops: plans.iter().flat_map(|plan| loops::loops(plan, program)).collect(),
         memories: plans
             .iter()
             .zip(&built.rams)
@@ -30,7 +31,7 @@ pub fn report(name: &str, program: &Program, board: &Board, plans: &[Plan], buil
             .collect(),
         storage: area::storage(built, &ledger, sources),
         accesses: plans.iter().flat_map(|plan| accesses::accesses(plan, sources)).collect(),
-        channels: Vec::new(),
+        channels: channels::channels(program, board),
     }
 }
 

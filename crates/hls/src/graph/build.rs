@@ -25,6 +25,7 @@ pub fn build(facts: &Facts, strategies: &Strategies) -> Dataflow {
     };
     builder.body(None);
     builder.order_accesses();
+    builder.rank_calls();
     builder.graph.into_inner()
 }
 
@@ -39,7 +40,7 @@ pub(super) struct GraphBuilder<'f> {
     /// For each store that is forwarded, its operands in earlier iterations, the latest first.
     pub histories: RefCell<FxHashMap<Value, Vec<[Value; 3]>>>,
     pub replies: RefCell<FxHashMap<usize, Value>>,
-    /// The `Read`, `Write` or `Request` of each access.
+    /// The node that makes each access or channel call.
     pub sites: RefCell<FxHashMap<Value, Value>>,
     pub loop_nodes: RefCell<FxHashMap<LoopId, Value>>,
     scope: Cell<Scope>,
@@ -70,7 +71,7 @@ impl GraphBuilder<'_> {
         })
     }
 
-    fn share(&self, scope: Scope, kind: Kind, args: Args, width: u32) -> Value {
+    pub fn share(&self, scope: Scope, kind: Kind, args: Args, width: u32) -> Value {
         let mut shared = self.shared.borrow_mut();
         *shared
             .entry((scope, kind, args, width))
@@ -192,9 +193,10 @@ impl GraphBuilder<'_> {
                 write
             }
             Op::Loop(id) => self.inner_loop(id),
+            Op::Receive(_) | Op::Send(_) => self.channel_call(value),
             Op::Result(id) => self.export(id, self.within(Some(id), || self.value(inst.args[0])).value),
             Op::Declare(_) | Op::Barrier => self.flag(true),
-            Op::Carried | Op::WorkId(..) | Op::ComputeId(_) | Op::Receive(_) | Op::Send(_) => {
+            Op::Carried | Op::WorkId(..) | Op::ComputeId(_) => {
                 unreachable!("{:?} is not built on demand", inst.op)
             }
         };
@@ -318,7 +320,7 @@ impl GraphBuilder<'_> {
             self.remember_stores(id);
             if count.is_none() {
                 let last = !(self.value(kernel[inst].args[1]) & self.reach(active.value, true));
-                let exit = (!is_ring).then(|| self.add(Kind::Exit, &[last], 0).value);
+                let exit = (!is_ring && last.as_u64() != Some(0)).then(|| self.add(Kind::Exit, &[last], 0).value);
                 let ticket = is_ring.then(|| self.circulate(self.add(Kind::Ticket, &[], TICKET_BITS + 1), id).value);
                 let control = &mut self.graph.borrow_mut().controls[id];
                 (control.last, control.exit, control.ticket) = (Some(last.value), exit, ticket);

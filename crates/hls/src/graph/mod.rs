@@ -2,6 +2,7 @@
 //! Control flow, loop boundaries and memory ordering are all explicit here.
 
 mod build;
+mod calls;
 mod forward;
 mod order;
 
@@ -41,6 +42,12 @@ pub enum Kind {
     Request(usize),
     /// The unit's answer: loaded data, or that a store is complete.
     Reply(usize),
+    /// `(predicates..., data...)`. Hands a site its channel calls.
+    Call(usize),
+    /// The site's results, once the calls are complete.
+    Answer(usize),
+    /// `(predicate)`, which is fixed for the launch. Receives straight from the site's channel as a token is admitted.
+    Take(usize),
     /// `(index)` and `(predicate, index, data)`, of on-chip memory.
     Read(MemoryId),
     Write(MemoryId),
@@ -48,6 +55,13 @@ pub enum Kind {
     Gate,
     /// Puts its operands on a link.
     Send(usize),
+}
+
+impl Kind {
+    /// Whether it arrives from a unit or a site, after a wait of unknown length.
+    pub fn is_response(&self) -> bool {
+        matches!(self, Kind::Reply(_) | Kind::Answer(_))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -78,13 +92,20 @@ impl<'a, T> Request<'a, T> {
     }
 }
 
+/// What two operations share, and so must keep their order on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    Memory(MemoryId),
+    Channel(ChannelId),
+}
+
 /// `to` may act for a token only once `from` has for the one `distance` before.
 #[derive(Clone, Copy, Debug)]
 pub struct Carry {
     pub from: Value,
     pub to: Value,
     pub distance: u32,
-    pub memory: MemoryId,
+    pub resource: Resource,
     /// The two accesses, which for inner loops are not `from` and `to` themselves.
     pub lines: [Pos; 2],
     pub unless_distinct: bool,
@@ -125,6 +146,8 @@ pub struct Dataflow {
     pub carries: Vec<Carry>,
     /// Pairs of writes to one RAM in one body, in program order. In different islands they must take turns.
     pub port_turns: Vec<(Value, Value)>,
+    /// The second node is at least this many islands after the first, though it need not wait for it.
+    pub ranks: Vec<(Value, Value, u32)>,
 }
 
 impl std::ops::Index<Value> for Dataflow {

@@ -24,6 +24,13 @@ impl GraphBuilder<'_> {
         {
             orderer.share_ports(accesses);
         }
+        for (from, to, takes_turns) in self.strict_pairs() {
+            let forward = Dependence { from, to, carrier: None, unless_distinct: false };
+            orderer.connect(forward, false);
+            if let Some(&id) = common_loops(&self.facts.kernel, from, to).first().filter(|_| takes_turns) {
+                orderer.connect(Dependence { from: to, to: from, carrier: Some((id, 1)), ..forward }, true);
+            }
+        }
     }
 }
 
@@ -97,11 +104,15 @@ impl Orderer<'_, '_> {
         let (builder, Dependence { from, to, carrier, unless_distinct }) = (self.builder, dependence);
         let kernel = &builder.facts.kernel;
         let scope = carrier.map(|(id, _)| id).or(common_loops(kernel, from, to).first().copied());
-        if !builder.facts.is_on_chip(from) && kernel[from].is_store() {
+        let is_global = |value: Value, is_store: bool| {
+            builder.facts.group_of.contains_key(&value) && kernel[value].is_store() == is_store
+        };
+        if is_global(from, true) {
             self.make_strict(from, scope, unless_distinct, |id| builder.last(id));
-            if !kernel[to].is_store() && scope.is_some() {
-                self.make_strict(to, scope, unless_distinct, |id| builder.first(id));
-            }
+        }
+        // What a load waits for may have changed memory: a store, or a channel call with a fence after it.
+        if is_global(to, false) && scope.is_some() {
+            self.make_strict(to, scope, unless_distinct, |id| builder.first(id));
         }
         let (source, sink) = (self.completion(from, scope), self.entry(to, scope));
         match carrier {
@@ -110,7 +121,10 @@ impl Orderer<'_, '_> {
                 from: source,
                 to: sink,
                 distance: distance.min(MAX_DISTANCE),
-                memory: builder.facts.memory_of(from),
+                resource: kernel[from].channel_call().map_or_else(
+                    || Resource::Memory(builder.facts.memory_of(from)),
+                    |call| Resource::Channel(call.channel),
+                ),
                 lines: [kernel[from].pos, kernel[to].pos],
                 unless_distinct,
                 is_for_port,
@@ -144,7 +158,11 @@ impl Orderer<'_, '_> {
     /// The node of `scope` that acts once the access is complete.
     fn completion(&self, access: Value, scope: Scope) -> Value {
         let (builder, kernel) = (self.builder, &self.builder.facts.kernel);
-        let done = builder.facts.group_of.get(&access).map_or(self.site(access), |&unit| builder.reply(unit).value);
+        let done = match (builder.facts.group_of.get(&access), builder.facts.site_of.get(&access)) {
+            (Some(&unit), _) => builder.reply(unit).value,
+            (_, Some(&site)) => builder.answer(site).value,
+            _ => self.site(access),
+        };
         kernel
             .enclosing(kernel[access].scope)
             .take_while(|&id| Some(id) != scope)

@@ -8,6 +8,31 @@ use crate::schedule::ONCE;
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
 
+/// What an island can wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    /// An entry on a link, or room on one.
+    Input(usize),
+    Room(usize),
+    /// Room in a memory unit, or its reply.
+    Request(usize),
+    Reply(usize),
+    /// Room in a channel site, or its answer or word.
+    Call(usize),
+    Answer(usize),
+    /// The II since the last token.
+    Interval,
+    /// The exit test of the last token.
+    Exit,
+    /// A free slot in its ring.
+    Ring,
+    /// Its turn in the launch.
+    Launch,
+}
+
+/// An island admits a token when all of these are set.
+pub type Conditions<'n> = Vec<(Wait, Expr<'n>)>;
+
 pub struct Admission<'n> {
     pub fires: Expr<'n>,
     /// The values that a token brings with it, as they are in stage 0.
@@ -38,7 +63,7 @@ pub fn admit<'n>(frame: &mut Frame<'_, 'n>, index: usize, occupied: Expr<'n>) ->
         None => {
             let waiting = net.state("waiting", 1, 0);
             waiting.latch(gate.frame.sequence, fires);
-            gate.conditions.push(waiting.q);
+            gate.conditions.push((Wait::Launch, waiting.q));
             gate.frame.busy.push(waiting.q);
         }
     }
@@ -49,10 +74,12 @@ pub fn admit<'n>(frame: &mut Frame<'_, 'n>, index: usize, occupied: Expr<'n>) ->
             (fires | !is_open.q | occupied & net.flag(schedule.shares_ports), phase.q.is((schedule.ii - 1).into()));
         phase.set_if(moves, phase.q.plus(1).when(!wraps));
         is_open.set_if(moves, wraps);
-        gate.conditions.push(is_open.q);
+        gate.conditions.push((Wait::Interval, is_open.q));
     }
-    gate.conditions.extend(island.outputs.iter().map(|&link| gate.frame.links[link].has_room));
-    net.drive(fires, net.all(&gate.conditions));
+    gate.conditions.extend(island.outputs.iter().map(|&link| (Wait::Room(link), gate.frame.links[link].has_room)));
+    gate.take_words();
+    net.drive(fires, gate.all_hold());
+    gate.frame.admissions.push((index, fires, gate.conditions));
     Admission { fires, values: gate.values }
 }
 
@@ -60,7 +87,7 @@ struct Gate<'a, 'f, 'n> {
     frame: &'a mut Frame<'f, 'n>,
     index: usize,
     fires: Expr<'n>,
-    conditions: Vec<Expr<'n>>,
+    conditions: Conditions<'n>,
     /// The values at the heads of its input links.
     heads: FxHashMap<Value, Expr<'n>>,
     values: FxHashMap<Value, Expr<'n>>,
@@ -90,9 +117,10 @@ impl<'n> Gate<'_, '_, 'n> {
                     if !speculates(&plan.graph, &plan.partition, self.index) {
                         let untested = net.state("untested", 1, 0);
                         untested.latch(fires, tested);
-                        self.conditions.push(!untested.q);
+                        self.conditions.push((Wait::Exit, !untested.q));
                     }
                 }
+                (0, None) if control.count.is_none() => first.set_if(fires, net.flag(false)),
                 (0, None) => first.set_if(fires, self.counter(id, first.q)),
                 _ => first.latch(self.frame.control.launch, fires),
             }
@@ -128,7 +156,7 @@ impl<'n> Gate<'_, '_, 'n> {
                 is_open = is_open & out.q.below(out.q.like((1 << TICKET_BITS) - 2));
             }
         }
-        self.conditions.push(!first | net.delayed_flag("has_slot", is_open));
+        self.conditions.push((Wait::Ring, !first | net.delayed_flag("has_slot", is_open)));
         let tickets =
             plan.partition.islands[self.index].members.iter().filter(|&&node| plan.graph[node].kind == Kind::Ticket);
         self.values.extend(tickets.map(|&node| (node, net.delayed(ticket.q))));
@@ -177,7 +205,7 @@ impl<'n> Gate<'_, '_, 'n> {
                 (Flow::Back, Some(first)) => !first,
                 _ => net.flag(true),
             };
-            self.conditions.push(ends.valid | !takes);
+            self.conditions.push((Wait::Input(index), ends.valid | !takes));
             net.drive(ends.pop, self.fires & takes);
             for (&(_, node), &head) in link.payload.iter().zip(&ends.fields) {
                 let value = match link.flow {
@@ -199,21 +227,50 @@ impl<'n> Gate<'_, '_, 'n> {
         let (net, plan) = (self.frame.net, self.frame.plan);
         let island = &plan.partition.islands[self.index];
         for &node in &island.members {
-            match plan.graph[node].kind {
-                Kind::Request(unit) => self.conditions.push(self.frame.memory_units[&unit].has_room),
-                Kind::Reply(unit) => {
-                    let reply = self.frame.memory_units[&unit].reply.as_ref().expect("the unit replies");
-                    self.conditions.push(reply.valid);
-                    reply.pop(self.fires);
-                    self.values.extend(
-                        reply
-                            .fields
-                            .first()
-                            .map(|&data| (node, if island.scope.is_some() { net.delayed(data) } else { data })),
-                    );
+            let (wait, queue) = match plan.graph[node].kind {
+                Kind::Reply(unit) => (Wait::Reply(unit), &self.frame.memory_units[&unit].reply),
+                Kind::Answer(site) => (Wait::Answer(site), &self.frame.sites[&site].answers),
+                Kind::Request(unit) => {
+                    self.conditions.push((Wait::Request(unit), self.frame.memory_units[&unit].has_room));
+                    continue;
                 }
-                _ => {}
-            }
+                Kind::Call(site) => {
+                    self.conditions.push((Wait::Call(site), self.frame.sites[&site].has_room));
+                    continue;
+                }
+                _ => continue,
+            };
+            let queue = queue.as_ref().expect("what is waited for has a queue");
+            self.conditions.push((wait, queue.valid));
+            queue.pop(self.fires);
+            self.values.extend(
+                queue.fields.first().map(|&data| (node, if island.scope.is_some() { net.delayed(data) } else { data })),
+            );
+        }
+    }
+
+    fn all_hold(&self) -> Expr<'n> {
+        self.frame.net.all(&self.conditions.iter().map(|&(_, holds)| holds).collect::<Vec<_>>())
+    }
+
+    /// Comes last, because it waits for its channel only once all else is there.
+    fn take_words(&mut self) {
+        let (net, plan) = (self.frame.net, self.frame.plan);
+        for &node in &plan.partition.islands[self.index].members {
+            let Kind::Take(site) = plan.graph[node].kind else { continue };
+            let ends = &self.frame.channels.ends[plan.facts.sites[site].call.channel];
+            let is_enabled = self.frame.stable(plan.graph[node].args[0]);
+            let wants = self.all_hold() & is_enabled;
+            ends.wants.borrow_mut().push(wants);
+            self.frame.interface.sites.push(super::channels::probe(
+                net,
+                plan,
+                self.frame.index,
+                site,
+                wants & !ends.has_word,
+            ));
+            self.conditions.push((Wait::Answer(site), ends.has_word | !is_enabled));
+            self.values.insert(node, net.delayed(ends.word));
         }
     }
 }

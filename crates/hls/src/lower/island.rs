@@ -8,8 +8,8 @@ use crate::plan::speculates;
 use crate::schedule::{ONCE, Schedule};
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
-use sluice_netlist::Register;
 use sluice_netlist::interface::BoundsCheck;
+use sluice_netlist::{Net, Register};
 use std::collections::{BTreeMap, BTreeSet};
 
 impl<'n> Frame<'_, 'n> {
@@ -71,6 +71,15 @@ pub fn build(frame: &mut Frame, index: usize) {
     }
 }
 
+/// A unit or site has wires only for the operands that are not constant.
+fn drive_operands(net: &Net, wires: &[Expr], values: &[Expr]) {
+    wires
+        .iter()
+        .zip(values)
+        .filter(|(wire, _)| wire.as_constant().is_none())
+        .for_each(|(&wire, &value)| net.drive(wire, value));
+}
+
 struct Pipeline<'a, 'f, 'n> {
     frame: &'a mut Frame<'f, 'n>,
     index: usize,
@@ -108,7 +117,8 @@ impl<'n> Pipeline<'_, '_, 'n> {
         }
         let Some(copies) = self.copies.get_mut(&node) else { return self.frame.stable(node) };
         let (&made, &value) = copies.first_key_value().expect("a value is made somewhere");
-        let is_held = matches!(info.kind, Kind::Reply(_) | Kind::Export(_))
+        let is_held = info.kind.is_response()
+            || matches!(info.kind, Kind::Export(_))
             || matches!(info.kind, Kind::Pure(Operator::Slice(_)));
         if ii == ONCE && is_held {
             return if let Kind::Pure(operator) = info.kind {
@@ -202,6 +212,11 @@ impl<'n> Pipeline<'_, '_, 'n> {
                 net.drive(exits, args[0]);
             }
             Kind::Request(unit) => self.request(unit, acts, args),
+            Kind::Call(site) => {
+                let ends = &self.frame.sites[&site];
+                net.drive(ends.valid, acts);
+                drive_operands(net, &ends.operands, args);
+            }
             Kind::Send(link) => {
                 let (flow, ends) = (plan.partition.links[link].flow, &self.frame.links[link]);
                 let (condition, sent) = match flow {
@@ -222,15 +237,11 @@ impl<'n> Pipeline<'_, '_, 'n> {
         let (net, facts) = (self.frame.net, self.frame.plan.facts);
         let (group, ends) = (&facts.groups[unit], &self.frame.memory_units[&unit]);
         net.drive(ends.valid, acts);
-        ends.operands
-            .iter()
-            .zip(args)
-            .filter(|(wire, _)| wire.as_constant().is_none())
-            .for_each(|(&wire, &value)| net.drive(wire, value));
+        drive_operands(net, &ends.operands, args);
         let request = Request::new(args, group.lanes.len());
         for (lane, &predicate) in group.lanes.iter().zip(request.predicates) {
             net.cell(
-                sluice_netlist::Kind::Check { site: self.frame.checks.len() as u32 },
+                sluice_netlist::Kind::Check { site: self.frame.interface.checks.len() as u32 },
                 &[acts & predicate, *request.offset],
                 0,
             );
@@ -241,7 +252,7 @@ impl<'n> Pipeline<'_, '_, 'n> {
                 offset: lane.offset as u32,
                 bytes: lane.bytes,
             };
-            self.frame.checks.push(BoundsCheck { kernel: self.frame.index, access });
+            self.frame.interface.checks.push(BoundsCheck { kernel: self.frame.index, access });
         }
     }
 }

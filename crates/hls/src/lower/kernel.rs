@@ -1,5 +1,7 @@
 //! One kernel: its links, memory units and RAMs, and then the islands that use them.
 
+use super::admission::Conditions;
+use super::channels::{self, Channels, SiteEnds};
 use super::island;
 use super::link::{self, LinkEnds};
 use super::registers::KernelControl;
@@ -10,9 +12,16 @@ use crate::ports;
 use crate::sizing::in_flight;
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
-use sluice_netlist::interface::BoundsCheck;
+use sluice_netlist::interface::Interface;
 use sluice_netlist::{ModuleId, Net, RamId, Units};
 use std::collections::BTreeMap;
+
+/// What the kernels of a design share.
+pub struct Shared<'a, 'n> {
+    pub net: &'n Net,
+    pub units: &'a Units<'a>,
+    pub channels: &'a Channels<'n>,
+}
 
 /// What the islands of a kernel share.
 pub struct Frame<'a, 'n> {
@@ -21,7 +30,11 @@ pub struct Frame<'a, 'n> {
     pub units: &'a Units<'a>,
     pub control: &'a KernelControl<'n>,
     pub index: usize,
-    pub checks: &'a mut Vec<BoundsCheck>,
+    pub interface: &'a mut Interface,
+    pub channels: &'a Channels<'n>,
+    pub sites: BTreeMap<usize, SiteEnds<'n>>,
+    /// Each island that has been built, when it admits a token, and the conditions for that.
+    pub admissions: Vec<(usize, Expr<'n>, Conditions<'n>)>,
     pub links: Vec<LinkEnds<'n>>,
     pub memory_units: FxHashMap<usize, MemoryUnit<'n>>,
     pub rams: BTreeMap<MemoryId, RamPorts<'n>>,
@@ -52,13 +65,12 @@ pub struct BuiltKernel<'n> {
 }
 
 pub fn build<'n>(
-    net: &'n Net,
+    &Shared { net, units, channels }: &Shared<'_, 'n>,
     plan: &Plan,
-    units: &Units,
     control: &KernelControl<'n>,
     index: usize,
     interconnect: &mut Interconnect<'n>,
-    checks: &mut Vec<BoundsCheck>,
+    interface: &mut Interface,
 ) -> BuiltKernel<'n> {
     let (kernel, partition) = (&plan.facts.kernel, &plan.partition);
     let mut modules: FxHashMap<Scope, ModuleId> = [(None, net.current_module())].into_iter().collect();
@@ -88,6 +100,15 @@ pub fn build<'n>(
             )
         })
         .collect();
+    let mut sites = BTreeMap::new();
+    for (call, node) in &plan.graph.nodes {
+        let Kind::Call(site) = node.kind else { continue };
+        let probe = |waits| interface.sites.push(channels::probe(net, plan, index, site, waits));
+        let build = || {
+            net.module("site", "a channel call", node.pos, || channels::site(net, plan, site, call, channels, probe))
+        };
+        sites.insert(site, net.inside(modules[&node.scope], build));
+    }
     let tested = kernel.all_loops().into_iter().filter(|&id| plan.graph.controls[id].exit.is_some());
     let rings = kernel.all_loops().into_iter().filter(|&id| plan.strategies[id].is_ring);
     let mut frame = Frame {
@@ -96,13 +117,17 @@ pub fn build<'n>(
         units,
         control,
         index,
-        checks,
+        interface,
+        channels,
+        admissions: Vec::new(),
         busy: links
             .iter()
             .map(|link| link.busy)
             .chain(memory_units.iter().map(|(_, unit)| unit.busy))
+            .chain(sites.values().map(|site: &SiteEnds| site.busy))
             .chain([control.launch])
             .collect(),
+        sites,
         links,
         memory_units: memory_units.into_iter().collect(),
         rams: BTreeMap::new(),
@@ -129,6 +154,10 @@ pub fn build<'n>(
         net.inside(modules[&island.scope], || {
             net.module(&format!("island{}", island.level), &purpose, pos, || island::build(&mut frame, index))
         });
+    }
+    if !channels.ends.is_empty() {
+        let admits: Vec<_> = frame.admissions.iter().map(|&(_, admits, _)| admits).collect();
+        frame.interface.activity.push(net.observe(net.any(&admits)));
     }
     let rams = frame.rams.iter().map(|(&memory, ports)| (memory, build_ram(net, plan, memory, ports))).collect();
     // The flags are sampled together, so a token is always seen in one place or another.

@@ -1,15 +1,18 @@
 //! Builds the netlist from the kernels' plans.
 
 mod admission;
+mod channels;
 mod island;
 mod kernel;
 mod link;
 mod registers;
 
+pub use channels::storage as channel_storage;
+
 use crate::memory::Interconnect;
 use crate::plan::Plan;
 use sluice_board::Board;
-use sluice_ir::{MemoryId, Pos};
+use sluice_ir::{MemoryId, Pos, Program};
 use sluice_netlist::interface::Interface;
 use sluice_netlist::{Net, Netlist, RamId, Units};
 use std::collections::BTreeMap;
@@ -21,24 +24,33 @@ pub struct Built {
     pub rams: Vec<BTreeMap<MemoryId, Vec<RamId>>>,
 }
 
-pub fn design(plans: &[Plan], board: &Board, units: &Units) -> Built {
+pub fn design(program: &Program, plans: &[Plan], board: &Board, units: &Units) -> Built {
     let net = Net::new("top", "the kernels, their control registers and the memory port", &board.device);
     let (mut interface, mut interconnect, mut rams) = (Interface::default(), Interconnect::default(), Vec::new());
     let mut registers = registers::RegisterFile::new(&net, plans);
+    let channels = channels::Channels::new(&net, program);
     let port_is_busy = net.wire("port_is_busy", 1);
     for (index, plan) in plans.iter().enumerate() {
         let signature = &plan.facts.kernel.signature;
-        let (control, map) = registers.add_kernel(plan);
-        interface.kernels.push(map);
-        net.module(&signature.name, &format!("kernel `{}`", signature.name), signature.pos, || {
-            let built = kernel::build(&net, plan, units, &control, index, &mut interconnect, &mut interface.checks);
-            net.drive(control.is_working, built.busy);
-            net.drive(control.is_writing, port_is_busy);
-            rams.push(built.rams);
-        });
+        let name = signature.display_name();
+        net.module(
+            name.trim_end_matches(']').replace("][", "_").as_str(),
+            &format!("kernel `{name}`"),
+            signature.pos,
+            || {
+                let (control, map) = registers.add_kernel(plan);
+                interface.kernels.push(map);
+                let shared = kernel::Shared { net: &net, units, channels: &channels };
+                let built = kernel::build(&shared, plan, &control, index, &mut interconnect, &mut interface);
+                net.drive(control.is_working, built.busy);
+                net.drive(control.is_writing, port_is_busy);
+                rams.push(built.rams);
+            },
+        );
     }
     net.at(Pos::default());
     net.drive(port_is_busy, interconnect.build(&net, &board.memory));
     registers.finish();
+    interface.channels = channels.finish(&net, program);
     Built { netlist: net.finish(), interface, rams }
 }

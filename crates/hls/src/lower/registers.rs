@@ -75,6 +75,16 @@ impl<'n> RegisterFile<'n> {
 
     pub fn add_kernel(&mut self, plan: &Plan) -> (KernelControl<'n>, KernelRegisters) {
         let (net, signature) = (self.net, &plan.facts.kernel.signature);
+        if signature.compute_id.is_some() {
+            // An autorun kernel starts itself after reset.
+            let launch = net.state("launch", 1, 1);
+            launch.set(net.flag(false));
+            let (is_working, is_writing) = (net.wire("is_working", 1), net.wire("is_writing", 1));
+            return (
+                KernelControl { launch: launch.q, inputs: BTreeMap::new(), is_working, is_writing },
+                KernelRegisters::default(),
+            );
+        }
         net.inside(self.module, || {
             let (control, is_written) = self.allocate();
             let (running, done) = (net.state("running", 1, 0), net.state("done", 1, 0));

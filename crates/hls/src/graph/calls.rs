@@ -1,0 +1,143 @@
+//! Channel calls in the graph, and the order that they keep.
+//!
+//! Calls on different channels may overtake one another, but none waits for one that is later in the source: an island
+//! that takes a call's answer comes after every island that makes an earlier call. So whatever finishes in source order
+//! finishes here. Calls complete strictly in order across a fence, on one channel, and outside all loops.
+
+use super::build::GraphBuilder;
+use super::*;
+use crate::sites::uses_channels;
+
+impl GraphBuilder<'_> {
+    pub(super) fn channel_call(&self, value: Value) -> Expr<'_> {
+        let (kernel, index) = (&self.facts.kernel, self.facts.site_of[&value]);
+        let site = &self.facts.sites[index];
+        if site.leader() == value {
+            let predicates = site.calls.iter().map(|&call| self.predicate(call));
+            let args: Vec<_> = predicates
+                .chain(site.calls.iter().filter_map(|&call| Some(self.value(*kernel[call].args.get(2)?))))
+                .collect();
+            let is_fixed = self.graph.borrow()[args[0].value].scope.is_none() && kernel[value].scope.is_some();
+            let node = if is_fixed && self.is_only_receive(index) {
+                self.add(Kind::Take(index), &args, kernel[value].width)
+            } else {
+                self.add(Kind::Call(index), &args, 0)
+            };
+            self.sites.borrow_mut().extend(site.calls.iter().map(|&call| (call, node.value)));
+        }
+        let (lane, width) =
+            (site.calls.iter().position(|&call| call == value).unwrap_or(0) as u32, kernel[value].width);
+        if width == 0 { self.flag(true) } else { self.answer(index).slice(lane * width, width) }
+    }
+
+    /// Whether an island can take straight from the channel: there is no other call that it could hold up.
+    fn is_only_receive(&self, index: usize) -> bool {
+        let (kernel, site) = (&self.facts.kernel, &self.facts.sites[index]);
+        let shares = |other: &crate::sites::Site| {
+            let has_answer = !other.is_send || !other.call.blocks;
+            other.call.channel == site.call.channel
+                || has_answer && kernel[other.calls[0]].scope == kernel[site.calls[0]].scope
+        };
+        let has_fence =
+            kernel.body_of(kernel[site.calls[0]].scope).iter().any(|&value| kernel[value].op == Op::Barrier);
+        !site.is_send
+            && site.call.blocks
+            && site.calls.len() == 1
+            && !has_fence
+            && self.facts.sites.iter().filter(|other| shares(other)).count() == 1
+    }
+
+    /// The node that has a site's results, and so acts once its calls are complete.
+    pub(super) fn answer(&self, index: usize) -> Expr<'_> {
+        let site = &self.facts.sites[index];
+        let call = self.sites.borrow()[&site.leader()];
+        if self.graph.borrow()[call].kind == Kind::Take(index) {
+            return self.expr(call);
+        }
+        let inst = &self.facts.kernel[site.leader()];
+        let answer = self.share(inst.scope, Kind::Answer(index), Args::new(), inst.width * site.calls.len() as u32);
+        self.graph.borrow_mut().nodes[answer].pos = inst.pos;
+        self.order(call, answer);
+        self.expr(answer)
+    }
+
+    /// Ranks the calls of each body in source order.
+    pub(super) fn rank_calls(&self) {
+        let kernel = &self.facts.kernel;
+        for scope in kernel.all_loops().into_iter().map(Some).chain([None]).filter(|_| !self.facts.sites.is_empty()) {
+            let node = |&value: &Value| {
+                if let Op::Loop(id) = kernel[value].op {
+                    self.loop_nodes.borrow()[&id]
+                } else {
+                    self.sites.borrow()[&value]
+                }
+            };
+            let mut nodes: Vec<Value> =
+                kernel.body_of(scope).iter().filter(|&&value| uses_channels(kernel, value)).map(node).collect();
+            nodes.dedup();
+            let graph = &mut *self.graph.borrow_mut();
+            let takes = |node: Value| matches!(graph.nodes[node].kind, Kind::Take(_));
+            graph.ranks.extend(nodes.windows(2).map(|pair| (pair[0], pair[1], u32::from(takes(pair[1])))));
+            // The first island may guess at an exit, and its loads run ahead of the channel.
+            let loads =
+                self.facts.groups.iter().any(|group| !group.is_store && kernel[group.lanes[0].access].scope == scope);
+            if let Some(control) = scope.map(|id| graph.controls[id]).filter(|control| loads || control.exit.is_some())
+            {
+                graph.ranks.extend(
+                    nodes.iter().filter(|&&node| takes(node)).filter_map(|&take| Some((control.first?, take, 1))),
+                );
+            }
+        }
+    }
+
+    /// The pairs of calls and accesses where the second starts only once the first is complete, each with whether that
+    /// also holds the other way round for the next iteration.
+    pub(super) fn strict_pairs(&self) -> Vec<(Value, Value, bool)> {
+        let (kernel, mut pairs) = (&self.facts.kernel, Vec::new());
+        let mut leaders: Vec<Value> = self.facts.sites.iter().map(|site| site.leader()).collect();
+        leaders.sort();
+        for (at, &later) in leaders.iter().enumerate() {
+            let is_same_end = |&&earlier: &&Value| {
+                kernel[earlier].op == kernel[later].op
+                    || kernel[earlier].channel_call().map(|call| call.channel)
+                        == kernel[later].channel_call().map(|call| call.channel)
+                        && kernel[earlier].args.len() == kernel[later].args.len()
+            };
+            pairs.extend(leaders[..at].iter().filter(is_same_end).map(|&earlier| (earlier, later, true)));
+        }
+        for scope in kernel.all_loops().into_iter().map(Some).chain([None]).filter(|_| !leaders.is_empty()) {
+            let (mut before, mut since): (Vec<Value>, Vec<Value>) = (Vec::new(), Vec::new());
+            for &value in kernel.body_of(scope) {
+                let inside = if let Op::Loop(id) = kernel[value].op { kernel.walk(Some(id)) } else { vec![value] };
+                let is_call = |value: &Value| leaders.binary_search(value).is_ok();
+                let is_fence = kernel[value].op == Op::Barrier;
+                if is_fence {
+                    before.append(&mut since);
+                }
+                let ordered: Vec<Value> = inside
+                    .into_iter()
+                    .filter(|value| {
+                        is_call(value)
+                            || self
+                                .facts
+                                .group_of
+                                .get(value)
+                                .is_some_and(|&group| self.facts.groups[group].leader().access == *value)
+                    })
+                    .collect();
+                for &later in &ordered {
+                    let in_turn = since.iter().filter(|earlier| scope.is_none() && is_call(earlier) && is_call(&later));
+                    pairs.extend(
+                        before
+                            .iter()
+                            .filter(|earlier| is_call(earlier) || is_call(&later))
+                            .chain(in_turn)
+                            .map(|&earlier| (earlier, later, false)),
+                    );
+                }
+                since.extend(ordered);
+            }
+        }
+        pairs
+    }
+}

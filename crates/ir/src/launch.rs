@@ -1,6 +1,7 @@
 //! One launch of a kernel, as every engine takes it.
 
 use crate::*;
+use cranelift_entity::SecondaryMap;
 
 /// Unused dimensions have size 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +68,32 @@ impl Launch {
         })
     }
 
+    /// For each loop, how many iterations a run of it makes, where the launch alone decides that.
+    pub fn iterations(&self, kernel: &Kernel) -> SecondaryMap<LoopId, Option<u64>> {
+        let mut needed: SecondaryMap<Value, bool> = SecondaryMap::new();
+        let mut pending: Vec<Value> = kernel.loops.keys().filter_map(|id| kernel.repeats(id)).collect();
+        while let Some(value) = pending.pop() {
+            if kernel[value].scope.is_none() && !std::mem::replace(&mut needed[value], true) {
+                pending.extend(&kernel[value].args);
+            }
+        }
+        let mut known: SecondaryMap<Value, Option<BigUint>> = SecondaryMap::new();
+        for &value in kernel.body.iter().filter(|&&value| needed[value]) {
+            let inst = &kernel[value];
+            known[value] = match inst.op {
+                Op::Const(ref bits) => Some(bits.clone()),
+                Op::Input(input) => Some(self.input(kernel, input) & mask(inst.width)),
+                Op::Pure(operator) => {
+                    let args = inst.args.iter().map(|&arg| Some((known[arg].as_ref()?, kernel[arg].width)));
+                    args.collect::<Option<Vec<_>>>().map(|args| operator.evaluate(&args, inst.width))
+                }
+                _ => None,
+            };
+        }
+        let count = |id| u64::try_from(known[kernel.repeats(id)?].as_ref()?).ok()?.checked_add(1);
+        kernel.loops.keys().map(|id| (id, count(id))).collect()
+    }
+
     fn buffers_are_distinct(&self, kernel: &Kernel) -> bool {
         let accesses = kernel.accesses();
         let used = kernel.memories.iter().filter(|(id, _)| !accesses[*id].is_empty());
@@ -105,3 +132,15 @@ impl Stray {
 
 /// The most work-items that a group may have.
 pub const MAX_GROUP_SIZE: u32 = 32768;
+
+impl Signature {
+    /// The most work-items that a group may have, if the kernel limits that. `opt` adds a limit to one that keeps
+    /// state for each work-item across a barrier.
+    pub fn group_limit(&self) -> Option<u32> {
+        let most = self.attributes.get("max_work_group_size").map(|most| {
+            let items = most.numbers.iter().fold(1i64, |items, &size| items.saturating_mul(size));
+            items.clamp(1, MAX_GROUP_SIZE.into()) as u32
+        });
+        self.required_group_size.map(|sizes| sizes.iter().product()).or(most)
+    }
+}

@@ -12,6 +12,7 @@ mod print;
 mod rewrite;
 mod simplify;
 mod source;
+mod standstill;
 mod verify;
 
 pub use builder::Builder;
@@ -24,4 +25,5 @@ pub use num_bigint::BigUint;
 pub use operator::{FloatFormat, Operator};
 pub use rewrite::{Pass, Rewriter};
 pub use source::{Pos, SourceFile, Sources};
+pub use standstill::{Standstill, Wait, WaitCause};
 pub use verify::verify;

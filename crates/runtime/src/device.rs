@@ -195,7 +195,13 @@ impl State {
                     running.event.advance(Status::Failed, self.nanoseconds as u64);
                 }
             }
-            None => {}
+            Some(Ended::Faulted(diagnostic)) => {
+                eprint!("{}", diagnostic.render(&executable.program.sources));
+                self.running
+                    .drain(..)
+                    .for_each(|running| running.event.advance(Status::Failed, self.nanoseconds as u64));
+            }
+            Some(Ended::Stuck(_)) | None => {}
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use sluice_board::Board;
 use sluice_compiler::Design;
-use sluice_ir::{Launch, Program, Stray, interpret};
+use sluice_ir::{Diagnostic, Launch, Program, Standstill, Stray, interpret};
 use sluice_sim::{Circuit, Machine, Native, Outcome, Pins, verilated};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -47,6 +47,10 @@ pub enum Ended {
         kernel: usize,
         access: Stray,
     },
+    /// The same, for a finding of `--check` or an I/O channel whose file failed.
+    Faulted(Diagnostic),
+    /// No launch can move. All are still running, and a further launch may free them: see [`crate::deadlock`].
+    Stuck(Standstill),
 }
 
 /// A program's kernels, each of which can have one launch running. `memory` is all of device memory.
@@ -54,6 +58,8 @@ pub trait Engine: Send {
     fn start(&mut self, kernel: usize, launch: &Launch, memory: &mut [u8]);
     /// Runs until a launch ends, for about `cycles` at most.
     fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Option<Ended>;
+    /// Drops every running launch, empties the channels and restarts the autorun kernels.
+    fn abort(&mut self) {}
     /// The kernel cycles that have passed.
     fn cycle(&self) -> u64;
 }

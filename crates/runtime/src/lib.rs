@@ -1,5 +1,6 @@
 //! Devices, buffers, programs and queues, in safe Rust. The OpenCL driver is a thin layer over this.
 
+pub mod deadlock;
 mod device;
 mod engine;
 mod event;

@@ -69,12 +69,3 @@ fn lanes(signature: &Signature) -> u32 {
     let divides = |&lanes: &u32| signature.required_group_size.is_some_and(|[row, ..]| row.is_multiple_of(lanes));
     asked.filter(divides).unwrap_or(1)
 }
-
-/// The most work-items of a group that the source allows for.
-fn stated_group_limit(signature: &Signature) -> Option<u32> {
-    let most = signature.attributes.get("max_work_group_size").map(|most| {
-        let items = most.numbers.iter().fold(1i64, |items, &size| items.saturating_mul(size));
-        items.clamp(1, MAX_GROUP_SIZE.into()) as u32
-    });
-    signature.required_group_size.map(|sizes| sizes.iter().product()).or(most)
-}

@@ -2,7 +2,7 @@
 
 use super::grid::{Grid, Item};
 use super::regions::{Class, Region, Regions};
-use super::{DEFAULT_GROUP_LIMIT, Purpose, stated_group_limit};
+use super::{DEFAULT_GROUP_LIMIT, Purpose};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::*;
 use std::collections::BTreeMap;
@@ -16,7 +16,7 @@ pub fn run(kernel: &Kernel, purpose: Purpose, lanes: u32) -> Result<Kernel, Diag
             regions.import(at, kernel[barrier].args[0]);
         }
     }
-    let limit = stated_group_limit(&kernel.signature).unwrap_or(DEFAULT_GROUP_LIMIT);
+    let limit = kernel.signature.group_limit().unwrap_or(DEFAULT_GROUP_LIMIT);
     let lasting = lasting_arrays(kernel, &regions);
     if let Some((&id, _)) = lasting.iter().find(|(_, stride)| stride.saturating_mul(limit) > MAX_ARRAY_BYTES) {
         let Memory { name, pos, .. } = &kernel.memories[id];
@@ -114,7 +114,7 @@ impl Arrays {
                 of_lane.extend((1..lanes).map(|lane| ((id, lane), new.memories.push(memory.clone()))));
             }
         }
-        if !(slots.is_empty() && lasting.is_empty()) && stated_group_limit(&new.signature).is_none() {
+        if !(slots.is_empty() && lasting.is_empty()) && new.signature.group_limit().is_none() {
             new.signature.attributes.0.push(Attribute {
                 name: "max_work_group_size".into(),
                 numbers: vec![limit.into()],

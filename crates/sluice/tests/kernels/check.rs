@@ -42,6 +42,8 @@ fn execute(executable: &Executable, run: &Run) -> Result<Outcome, Failed> {
         Ended::Strayed { access, .. } => {
             Err(access.diagnostic(&executable.program.kernels[kernel], &launch).render(&executable.program.sources))?
         }
+        Ended::Faulted(diagnostic) => Err(diagnostic.render(&executable.program.sources))?,
+        Ended::Stuck(standstill) => Err(format!("`{}` is stuck: {standstill:?}", run.line))?,
     };
     let mut buffers = Vec::new();
     for (value, argument) in run.values.iter().zip(&launch.arguments) {

@@ -2,11 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 use sluice_board::Board;
+use sluice_ir::{Kernel, ParamKind, Space};
+use std::collections::BTreeMap;
 
 const MAGIC: &str = "SLUICE-AOCX ";
 const FORMAT: u32 = 1;
+/// The name of a program whose source a host passed as text.
+pub(crate) const HOST_NAME: &str = "program";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Binary {
     /// The stem of the source file.
     pub name: String,
@@ -16,6 +20,27 @@ pub struct Binary {
     /// The text of the board file.
     pub board: String,
     pub clock_mhz: f64,
+    #[serde(default)]
+    pub stage: Stage,
+    /// Further preprocessed sources, each a translation unit of its own.
+    #[serde(default)]
+    pub linked: Vec<String>,
+    /// The options of `aoc` that only tune Quartus, each as `-name` or `-name=value`.
+    #[serde(default)]
+    pub quartus: Vec<String>,
+    /// The bytes that a host has asked for, by kernel and index of a `__local` parameter. They are not stored.
+    #[serde(skip)]
+    pub local_bytes: BTreeMap<(String, u32), u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// Compiled but not linked, so it may call functions that it does not define.
+    Object,
+    Library,
+    #[default]
+    Executable,
 }
 
 impl Binary {
@@ -37,6 +62,53 @@ impl Binary {
         // Some hosts pass a padded buffer.
         serde_json::from_str(body.trim_end_matches('\0'))
             .map_err(|error| format!("it is damaged ({error})\n  fix: compile its source again"))
+    }
+
+    /// Joins objects and libraries. The result has the name and board of the last, as with the vendor's `aoc`.
+    pub fn link(parts: &[Self], stage: Stage) -> Self {
+        let mut units = parts.iter().flat_map(Self::units).map(str::to_owned);
+        let union = |list: fn(&Self) -> &[String]| {
+            let mut words = Vec::new();
+            for word in parts.iter().flat_map(list) {
+                if !words.contains(word) {
+                    words.push(word.clone());
+                }
+            }
+            words
+        };
+        Self {
+            source: units.next().unwrap_or_default(),
+            linked: units.collect(),
+            options: union(|part| &part.options),
+            quartus: union(|part| &part.quartus),
+            stage,
+            ..parts.last().cloned().unwrap_or_default()
+        }
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.source).chain(&self.linked).map(String::as_str)
+    }
+
+    pub fn is_from_host(&self) -> bool {
+        self.name == HOST_NAME
+    }
+
+    /// Whether the parameter had less room. It gets a power of two, so that a rising size costs few builds.
+    pub fn enlarge_local(&mut self, kernel: &str, param: u32, bytes: u32) -> bool {
+        let room = self.local_bytes.entry((kernel.to_owned(), param)).or_default();
+        let grows = *room < bytes;
+        *room = bytes.next_power_of_two().max(*room);
+        grows
+    }
+
+    pub(crate) fn size_locals(&self, kernel: &mut Kernel) {
+        for (param, index) in kernel.signature.params.iter_mut().zip(0..) {
+            let Some(&bytes) = self.local_bytes.get(&(kernel.signature.name.clone(), index)) else { continue };
+            param.kind = ParamKind::Local { bytes };
+            let is_its = |memory: &&mut sluice_ir::Memory| memory.space == Space::Local && memory.name == param.name;
+            kernel.memories.values_mut().filter(is_its).for_each(|memory| memory.bytes = bytes);
+        }
     }
 
     pub fn board(&self) -> Result<Board, String> {

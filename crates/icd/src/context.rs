@@ -4,8 +4,13 @@ use crate::entry::*;
 use crate::handle::{self, Kind, Shared};
 use crate::info::Answer;
 use crate::platform::{Device, Platform, device_of_type};
+use crate::process::with_enough_stack;
 use opencl_sys::*;
 use std::ffi::c_void;
+use std::sync::Arc;
+
+/// The vendor's properties that say where its runtime finds programs. Sluice can always compile, so it needs none.
+const COMPILER_MODES: std::ops::RangeInclusive<isize> = 0x40F0..=0x40F2;
 
 pub struct Context {
     pub device: Shared<Device>,
@@ -14,6 +19,17 @@ pub struct Context {
 
 impl Kind for Context {
     const INVALID: cl_int = CL_INVALID_CONTEXT;
+}
+
+impl Context {
+    pub fn runtime(&self) -> &Arc<sluice_runtime::Device> {
+        &self.device.0
+    }
+
+    /// Whether the command succeeded.
+    pub fn wait(&self, event: &sluice_runtime::Event) -> bool {
+        if event.has_ended() { self.runtime().wait(event) } else { with_enough_stack(|| self.runtime().wait(event)) }
+    }
 }
 
 /// The pairs of a property list, with the zero that ends it.
@@ -34,16 +50,19 @@ unsafe fn create(
 ) -> Result<Handle> {
     require(!notify.is_null() || user_data.is_null(), CL_INVALID_VALUE)?;
     let properties = properties(list);
-    for pair in properties.chunks_exact(2) {
-        require(pair[0] == CL_CONTEXT_PLATFORM, CL_INVALID_PROPERTY)?;
-        handle::get::<Platform>(pair[1] as Handle)?;
+    for (index, pair) in properties.chunks_exact(2).enumerate() {
+        require(properties.iter().step_by(2).take(index).all(|&earlier| earlier != pair[0]), CL_INVALID_PROPERTY)?;
+        match pair[0] {
+            CL_CONTEXT_PLATFORM => _ = handle::get::<Platform>(pair[1] as Handle)?,
+            name => require(name == CL_CONTEXT_INTEROP_USER_SYNC || COMPILER_MODES.contains(&name), CL_INVALID_PROPERTY)?,
+        }
     }
     Ok(handle::create(Context { device, properties }).handle())
 }
 
 entry_points! {
     fn clCreateContext(properties: *const isize, count: cl_uint, devices: *const Handle, notify: *const c_void, user_data: *const c_void) -> Handle {
-        let devices = list(devices, count, CL_INVALID_VALUE)?.iter().map(|&device| handle::get(device)).collect::<Result<Vec<_>>>()?;
+        let devices = handle::get_all(list(devices, count, CL_INVALID_VALUE)?)?;
         create(properties, devices.into_iter().next().ok_or(CL_INVALID_VALUE)?, notify, user_data)
     }
 

@@ -1,7 +1,7 @@
 //! The table through which the loader calls the driver, and the symbols by which it finds that.
 
 use crate::entry::*;
-use crate::platform;
+use crate::{buffer, event, platform, program};
 use opencl_sys::{cl_icd::cl_icd_dispatch, *};
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
@@ -33,18 +33,34 @@ macro_rules! entries {
 
 pub static TABLE: LazyLock<Dispatch> = LazyLock::new(|| {
     let mut table = [unsupported as *const () as usize; 192];
-    refusals!(table; clCreateImage2D(_ _ _ _ _ _ _), clCreateImage3D(_ _ _ _ _ _ _ _ _), clCreateImage(_ _ _ _ _), clCreateSampler(_ _ _ _),
-        clEnqueueMapBuffer(_ _ _ _ _ _ _ _ _), clEnqueueMapImage(_ _ _ _ _ _ _ _ _ _ _), clCreateSubBuffer(_ _ _ _), clCreateUserEvent(_),
-        clCreateProgramWithBuiltInKernels(_ _ _ _), clLinkProgram(_ _ _ _ _ _ _ _));
+    refusals!(table; clCreateImage2D(_ _ _ _ _ _ _), clCreateImage3D(_ _ _ _ _ _ _ _ _), clCreateImage(_ _ _ _ _),
+        clCreateImageWithProperties(_ _ _ _ _ _), clEnqueueMapImage(_ _ _ _ _ _ _ _ _ _ _), clCreateSampler(_ _ _ _),
+        clCreateSamplerWithProperties(_ _), clCreatePipe(_ _ _ _ _), clCreateProgramWithIL(_ _ _), clCloneKernel(_),
+        clCreateFromGLBuffer(_ _ _), clCreateFromGLRenderbuffer(_ _ _), clCreateFromGLTexture(_ _ _ _ _),
+        clCreateFromGLTexture2D(_ _ _ _ _), clCreateFromGLTexture3D(_ _ _ _ _), clCreateEventFromGLsyncKHR(_ _));
     entries! { table;
-        buffer: clCreateBuffer, clRetainMemObject, clReleaseMemObject, clGetMemObjectInfo, clEnqueueReadBuffer, clEnqueueWriteBuffer, clEnqueueCopyBuffer, clEnqueueFillBuffer;
+        buffer: clCreateBuffer, clCreateBufferWithProperties, clCreateSubBuffer, clRetainMemObject, clReleaseMemObject,
+            clSetMemObjectDestructorCallback, clGetMemObjectInfo, clGetSupportedImageFormats;
         context: clCreateContext, clCreateContextFromType, clRetainContext, clReleaseContext, clGetContextInfo;
-        event: clRetainEvent, clReleaseEvent, clWaitForEvents, clGetEventInfo, clGetEventProfilingInfo;
-        kernel: clCreateKernel, clCreateKernelsInProgram, clRetainKernel, clReleaseKernel, clSetKernelArg, clGetKernelInfo, clGetKernelWorkGroupInfo, clEnqueueNDRangeKernel, clEnqueueTask;
-        platform: clGetPlatformIDs, clGetPlatformInfo, clGetDeviceIDs, clRetainDevice, clReleaseDevice, clGetDeviceInfo;
-        program: clCreateProgramWithSource, clCreateProgramWithBinary, clRetainProgram, clReleaseProgram, clBuildProgram, clGetProgramInfo, clGetProgramBuildInfo;
-        queue: clCreateCommandQueue, clCreateCommandQueueWithProperties, clRetainCommandQueue, clReleaseCommandQueue, clGetCommandQueueInfo, clFlush, clFinish, clEnqueueMarkerWithWaitList, clEnqueueBarrierWithWaitList;
         dispatch: clGetExtensionFunctionAddress, clGetExtensionFunctionAddressForPlatform;
+        event: clCreateUserEvent, clSetUserEventStatus, clSetEventCallback, clRetainEvent, clReleaseEvent,
+            clWaitForEvents, clGetEventInfo, clGetEventProfilingInfo;
+        kernel: clCreateKernel, clCreateKernelsInProgram, clRetainKernel, clReleaseKernel, clSetKernelArg,
+            clSetKernelArgSVMPointer, clGetKernelInfo, clGetKernelArgInfo, clGetKernelWorkGroupInfo;
+        launch: clEnqueueNDRangeKernel, clEnqueueTask;
+        platform: clGetPlatformIDs, clGetPlatformInfo, clGetDeviceIDs, clCreateSubDevices, clRetainDevice,
+            clReleaseDevice, clGetDeviceInfo, clUnloadCompiler, clUnloadPlatformCompiler;
+        program: clCreateProgramWithSource, clCreateProgramWithBinary, clCreateProgramWithBuiltInKernels,
+            clRetainProgram, clReleaseProgram, clBuildProgram, clCompileProgram, clLinkProgram, clGetProgramInfo,
+            clGetProgramBuildInfo;
+        queue: clCreateCommandQueue, clCreateCommandQueueWithProperties, clSetCommandQueueProperty,
+            clRetainCommandQueue, clReleaseCommandQueue, clGetCommandQueueInfo, clFlush, clFinish, clEnqueueMarker,
+            clEnqueueMarkerWithWaitList, clEnqueueBarrier, clEnqueueBarrierWithWaitList, clEnqueueWaitForEvents;
+        rectangle: clEnqueueReadBufferRect, clEnqueueWriteBufferRect, clEnqueueCopyBufferRect;
+        svm: clSVMAlloc, clSVMFree, clEnqueueSVMFree, clEnqueueSVMMemcpy, clEnqueueSVMMemFill, clEnqueueSVMMap,
+            clEnqueueSVMUnmap;
+        transfer: clEnqueueReadBuffer, clEnqueueWriteBuffer, clEnqueueCopyBuffer, clEnqueueFillBuffer,
+            clEnqueueMapBuffer, clEnqueueUnmapMemObject, clEnqueueMigrateMemObjects;
     }
     table
 });
@@ -54,14 +70,17 @@ unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *cons
     extension(name)
 }
 
-unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(_: Handle, name: *const c_char) -> *const c_void {
-    extension(name)
+unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(platform: Handle, name: *const c_char) -> *const c_void {
+    crate::handle::get::<platform::Platform>(platform).map_or(std::ptr::null(), |_| extension(name))
 }
 
 unsafe fn extension(name: *const c_char) -> *const c_void {
     match text(name).as_str() {
         "clIcdGetPlatformIDsKHR" => platform::clGetPlatformIDs as *const c_void,
         "clGetPlatformInfo" => platform::clGetPlatformInfo as *const c_void,
+        "clCreateBufferWithPropertiesINTEL" => buffer::clCreateBufferWithProperties as *const c_void,
+        "clGetProfileInfoIntelFPGA" | "clGetProfileInfoAltera" => event::clGetProfileInfoIntelFPGA as *const c_void,
+        "clGetProfileDataDeviceIntelFPGA" => program::clGetProfileDataDeviceIntelFPGA as *const c_void,
         _ => std::ptr::null(),
     }
 }

@@ -34,6 +34,31 @@ pub unsafe fn text(start: *const c_char) -> String {
     if start.is_null() { String::new() } else { CStr::from_ptr(start).to_string_lossy().into_owned() }
 }
 
+/// A pointer that the host has handed over, for use on whichever thread runs a command or a callback.
+#[derive(Clone, Copy)]
+pub struct HostPointer(usize);
+
+impl HostPointer {
+    pub fn new<T>(pointer: *const T) -> Self {
+        Self(pointer.expose_provenance())
+    }
+
+    pub fn non_null<T>(pointer: *const T) -> Result<Self> {
+        require(!pointer.is_null(), CL_INVALID_VALUE).map(|()| Self::new(pointer))
+    }
+
+    pub fn get<T>(self) -> *mut T {
+        std::ptr::with_exposed_provenance_mut(self.0)
+    }
+
+    pub fn plus(self, bytes: usize) -> Self {
+        Self(self.0 + bytes)
+    }
+}
+
+/// A callback that gets an object and the host's own data.
+pub type Notify = Option<unsafe extern "C" fn(Handle, *mut c_void)>;
+
 /// Defines entry points whose bodies give a `Result`. One that gives a handle gets a last parameter for its error code.
 macro_rules! entry_points {
     () => {};

@@ -4,8 +4,9 @@ use crate::dispatch::{Dispatch, TABLE};
 use crate::entry::*;
 use opencl_sys::*;
 use std::any::Any;
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use sluice_runtime::lock;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, Weak};
 
 pub trait Kind: Any + Send + Sync {
     /// The error for a handle that is not of this kind.
@@ -29,9 +30,10 @@ struct Entry {
 
 static LIVE: Mutex<BTreeMap<usize, Entry>> = Mutex::new(BTreeMap::new());
 
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+/// The loader reads a handle before the driver sees it. The memory of the latest objects to go is not reused, so that
+/// a host which uses one by mistake gets an error code.
+static GONE: Mutex<VecDeque<Entry>> = Mutex::new(VecDeque::new());
+const GONE_KEPT: usize = 4096;
 
 impl<T> std::ops::Deref for Object<T> {
     type Target = T;
@@ -43,7 +45,12 @@ impl<T> std::ops::Deref for Object<T> {
 
 impl<T> Drop for Object<T> {
     fn drop(&mut self) {
-        lock(&LIVE).remove(&(self.handle() as usize));
+        let entry = lock(&LIVE).remove(&(self.handle() as usize));
+        let mut gone = lock(&GONE);
+        gone.extend(entry);
+        if gone.len() > GONE_KEPT {
+            gone.pop_front();
+        }
     }
 }
 
@@ -68,6 +75,10 @@ pub fn create<T: Kind>(value: T) -> Shared<T> {
 pub fn get<T: Kind>(handle: Handle) -> Result<Shared<T>> {
     let object = lock(&LIVE).get(&(handle as usize)).and_then(|entry| entry.object.upgrade());
     object.and_then(|object| object.downcast().ok()).ok_or(T::INVALID)
+}
+
+pub fn get_all<T: Kind>(handles: &[Handle]) -> Result<Vec<Shared<T>>> {
+    handles.iter().map(|&handle| get(handle)).collect()
 }
 
 pub fn retain<T: Kind>(handle: Handle) -> Result {

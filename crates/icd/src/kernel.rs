@@ -1,92 +1,121 @@
-//! Kernels, their arguments and their launches.
+//! Kernels and their arguments.
 
 use crate::buffer::Buffer;
 use crate::entry::*;
-use crate::handle::{self, Kind, Shared, lock};
+use crate::handle::{self, Kind, Object, Shared};
 use crate::info::Answer;
+use crate::platform::{Device, LOCAL_BYTES};
 use crate::program::Program;
-use crate::queue::{Events, Queue, enqueue};
 use opencl_sys::*;
-use sluice_ir::{Argument, Launch, MAX_GROUP_SIZE, NdRange, ParamKind, Signature};
-use sluice_runtime::{Action, Allocation, Executable};
+use sluice_ir::{Argument, BUFFER_ALIGNMENT, MAX_GROUP_SIZE, Param, ParamKind, Signature, Space};
+use sluice_runtime::{Allocation, Executable, lock};
 use std::ffi::{c_char, c_void};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
-/// The size of a work-group where neither the host nor the kernel gives one.
-const DEFAULT_GROUP_SIZE: u32 = 256;
+/// An argument's memory stays valid after the host has released the buffer, which is not itself kept alive.
+#[derive(Clone)]
+pub struct Bound {
+    pub argument: Argument,
+    pub allocation: Option<Arc<Allocation>>,
+    pub buffer: Weak<Object<Buffer>>,
+}
 
-/// An argument, with the buffer that it refers to.
-type Bound = (Argument, Option<Arc<Allocation>>);
+impl From<Argument> for Bound {
+    fn from(argument: Argument) -> Self {
+        Self { argument, allocation: None, buffer: Weak::new() }
+    }
+}
+
+const NULL: Argument = Argument::Buffer { address: 0, bytes: 0 };
 
 pub struct Kernel {
-    program: Shared<Program>,
-    executable: Arc<Executable>,
-    index: usize,
+    pub program: Shared<Program>,
+    pub index: usize,
+    pub signature: Signature,
     arguments: Mutex<Vec<Option<Bound>>>,
+    _attachment: Arc<()>,
 }
 
 impl Kind for Kernel {
     const INVALID: cl_int = CL_INVALID_KERNEL;
 }
 
+/// The kernels that a host can launch, which autorun ones are not, with their places in the program.
+pub fn launchable(executable: &Executable) -> impl Iterator<Item = (usize, &Signature)> {
+    let signatures = executable.program.kernels.iter().map(|kernel| &kernel.signature);
+    signatures.enumerate().filter(|(_, signature)| signature.compute_id.is_none())
+}
+
 impl Kernel {
-    fn create(program: &Shared<Program>, executable: &Arc<Executable>, index: usize) -> Handle {
-        let arguments = vec![None; executable.program.kernels[index].signature.params.len()].into();
-        handle::create(Self { program: program.clone(), executable: executable.clone(), index, arguments }).handle()
+    fn create(program: &Shared<Program>, (index, signature): (usize, &Signature)) -> Handle {
+        let (arguments, _attachment) = (vec![None; signature.params.len()].into(), program.attachments.clone());
+        handle::create(Self { program: program.clone(), index, signature: signature.clone(), arguments, _attachment })
+            .handle()
     }
 
-    fn signature(&self) -> &Signature {
-        &self.executable.program.kernels[self.index].signature
+    pub fn bound(&self) -> Result<Vec<Bound>> {
+        lock(&self.arguments).iter().cloned().collect::<Option<_>>().ok_or(CL_INVALID_KERNEL_ARGS)
     }
 
-    unsafe fn range(
-        &self,
-        dimensions: cl_uint,
-        offset: *const usize,
-        global: *const usize,
-        local: *const usize,
-    ) -> Result<NdRange> {
-        require((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION)?;
-        let read = |sizes: *const usize, unused: u32, error: cl_int| -> Result<Option<[u32; 3]>> {
-            let size = |axis: u32| {
-                if axis < dimensions { u32::try_from(*sizes.add(axis as usize)).or(Err(error)) } else { Ok(unused) }
-            };
-            (!sizes.is_null()).then(|| Ok([size(0)?, size(1)?, size(2)?])).transpose()
-        };
-        let items = |sizes: [u32; 3]| {
-            sizes.iter().try_fold(1u32, |product, &size| product.checked_mul(size)).filter(|&items| items > 0)
-        };
-        let global = read(global, 1, CL_INVALID_GLOBAL_WORK_SIZE)?
-            .filter(|&sizes| items(sizes).is_some())
-            .ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
-        let offset = read(offset, 0, CL_INVALID_GLOBAL_OFFSET)?.unwrap_or_default();
-        require((0..3).all(|axis| offset[axis].checked_add(global[axis] - 1).is_some()), CL_INVALID_GLOBAL_OFFSET)?;
-        let required = self.signature().required_group_size;
-        let chosen = [(1..=DEFAULT_GROUP_SIZE).rfind(|size| global[0] % size == 0).unwrap_or(1), 1, 1];
-        let local = read(local, 1, CL_INVALID_WORK_ITEM_SIZE)?.or(required).unwrap_or(chosen);
-        let fits = items(local).is_some_and(|items| items <= MAX_GROUP_SIZE)
-            && (0..3).all(|axis| global[axis] % local[axis] == 0);
-        require(fits && required.is_none_or(|required| required == local), CL_INVALID_WORK_GROUP_SIZE)?;
-        Ok(NdRange { dimensions, offset, global, local })
+    pub fn max_group_size(&self) -> u32 {
+        let declared = self.signature.attributes.get("max_work_group_size");
+        let declared = declared.and_then(|sizes| sizes.numbers.iter().try_fold(1u32, |product, &size| product.checked_mul(size.try_into().ok()?)));
+        self.signature.required_group_size.map(|sizes| sizes.iter().product()).or(declared).unwrap_or(MAX_GROUP_SIZE)
     }
 
-    unsafe fn launch(&self, queue: &Shared<Queue>, kind: cl_command_type, range: NdRange, events: Events) -> Result {
-        require(Arc::ptr_eq(&queue.context, &self.program.context), CL_INVALID_CONTEXT)?;
-        let bound: Vec<Bound> =
-            lock(&self.arguments).iter().cloned().collect::<Option<_>>().ok_or(CL_INVALID_KERNEL_ARGS)?;
-        let (arguments, buffers): (Vec<_>, Vec<_>) = bound.into_iter().unzip();
-        let buffers: Vec<_> = buffers.into_iter().flatten().collect();
-        require(
-            buffers.iter().all(|buffer| buffer.address + buffer.bytes <= self.executable.board.memory.bytes()),
-            CL_MEM_OBJECT_ALLOCATION_FAILURE,
-        )?;
-        let action = Action::Launch {
-            executable: self.executable.clone(),
-            kernel: self.index,
-            launch: Launch { arguments, range },
-        };
-        enqueue(queue, kind, action, buffers, false, events)
+    fn param(&self, index: cl_uint) -> Result<&Param> {
+        self.signature.params.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
     }
+
+    unsafe fn bind(&self, index: cl_uint, size: usize, value: *const c_void) -> Result<Bound> {
+        let param = self.param(index)?;
+        match param.kind {
+            _ if param.type_name == "sampler_t" => {
+                require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE).and(Err(CL_INVALID_SAMPLER))
+            }
+            ParamKind::Value { bytes } => {
+                require(size == bytes as usize, CL_INVALID_ARG_SIZE)?;
+                Ok(Argument::Value(list(value.cast(), size, CL_INVALID_ARG_VALUE)?.to_vec()).into())
+            }
+            ParamKind::Local { bytes } => {
+                require(value.is_null(), CL_INVALID_ARG_VALUE)?;
+                require((1..=bytes.max(LOCAL_BYTES) as usize).contains(&size), CL_INVALID_ARG_SIZE)?;
+                if size > bytes as usize {
+                    self.program.enlarge(&self.signature.name, index, size as u32);
+                }
+                Ok(Argument::Local { bytes: size as u32 }.into())
+            }
+            ParamKind::Global | ParamKind::Constant => {
+                require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
+                let Some(&buffer) = value.cast::<Handle>().as_ref().filter(|buffer| !buffer.is_null()) else {
+                    return Ok(NULL.into());
+                };
+                let buffer = handle::get::<Buffer>(buffer)?;
+                let argument = Argument::Buffer { address: buffer.range.start as u64, bytes: buffer.range.len() as u64 };
+                Ok(Bound { argument, allocation: Some(buffer.allocation.clone()), buffer: Arc::downgrade(&buffer) })
+            }
+        }
+    }
+
+    /// With each `__local` argument at the size that the host has set.
+    fn memory_bytes(&self, space: Space) -> Result<cl_ulong> {
+        let executable = self.program.executable()?;
+        let is_argument = |name: &str| self.signature.params.iter().any(|param| param.name == name);
+        let memories = executable.program.kernels[self.index].memories.values();
+        let own = memories.filter(|memory| memory.space == space && !is_argument(&memory.name)).map(|memory| memory.bytes);
+        let arguments = lock(&self.arguments);
+        let passed = arguments.iter().flatten().map(|bound| match bound.argument {
+            Argument::Local { bytes } if space == Space::Local => bytes,
+            _ => 0,
+        });
+        Ok(own.chain(passed).map(cl_ulong::from).sum())
+    }
+}
+
+fn type_qualifiers(param: &Param) -> cl_bitfield {
+    let known =
+        [("const", CL_KERNEL_ARG_TYPE_CONST), ("restrict", CL_KERNEL_ARG_TYPE_RESTRICT), ("volatile", CL_KERNEL_ARG_TYPE_VOLATILE)];
+    known.iter().filter(|(word, _)| param.qualifiers.contains(word)).map(|(_, bit)| bit).sum()
 }
 
 entry_points! {
@@ -94,17 +123,17 @@ entry_points! {
         let program = handle::get::<Program>(program)?;
         require(!name.is_null(), CL_INVALID_VALUE)?;
         let (executable, name) = (program.executable()?, text(name));
-        let index = executable.program.kernels.iter().position(|kernel| kernel.signature.name == name).ok_or(CL_INVALID_KERNEL_NAME)?;
-        Ok(Kernel::create(&program, &executable, index))
+        let found = launchable(&executable).find(|(_, signature)| signature.name == name);
+        Ok(Kernel::create(&program, found.ok_or(CL_INVALID_KERNEL_NAME)?))
     }
 
     fn clCreateKernelsInProgram(program: Handle, capacity: cl_uint, kernels: *mut Handle, count: *mut cl_uint) {
         let program = handle::get::<Program>(program)?;
         let executable = program.executable()?;
-        let total = executable.program.kernels.len();
+        let total = launchable(&executable).count();
         if !kernels.is_null() {
             require(capacity as usize >= total, CL_INVALID_VALUE)?;
-            (0..total).for_each(|index| put(kernels.add(index), Kernel::create(&program, &executable, index)));
+            launchable(&executable).enumerate().for_each(|(at, kernel)| put(kernels.add(at), Kernel::create(&program, kernel)));
         }
         put(count, total as cl_uint);
         Ok(())
@@ -120,23 +149,21 @@ entry_points! {
 
     fn clSetKernelArg(kernel: Handle, index: cl_uint, size: usize, value: *const c_void) {
         let kernel = handle::get::<Kernel>(kernel)?;
-        let bound = match kernel.signature().params.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)?.kind {
-            ParamKind::Value { bytes } => {
-                require(size == bytes as usize, CL_INVALID_ARG_SIZE)?;
-                (Argument::Value(list(value.cast(), size, CL_INVALID_ARG_VALUE)?.to_vec()), None)
+        let bound = kernel.bind(index, size, value)?;
+        lock(&kernel.arguments)[index as usize] = Some(bound);
+        Ok(())
+    }
+
+    fn clSetKernelArgSVMPointer(kernel: Handle, index: cl_uint, pointer: *const c_void) {
+        let kernel = handle::get::<Kernel>(kernel)?;
+        require(matches!(kernel.param(index)?.kind, ParamKind::Global | ParamKind::Constant), CL_INVALID_ARG_VALUE)?;
+        let bound = match crate::svm::find(pointer) {
+            _ if pointer.is_null() => NULL.into(),
+            Some((allocation, offset)) if offset.is_multiple_of(BUFFER_ALIGNMENT.into()) => {
+                let argument = Argument::Buffer { address: allocation.address + offset, bytes: allocation.bytes - offset };
+                Bound { allocation: Some(allocation), ..argument.into() }
             }
-            ParamKind::Local { bytes } => {
-                require(value.is_null(), CL_INVALID_ARG_VALUE)?;
-                require((1..=bytes as usize).contains(&size), CL_INVALID_ARG_SIZE)?;
-                (Argument::Local { bytes: size as u32 }, None)
-            }
-            ParamKind::Global | ParamKind::Constant => {
-                require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
-                let buffer = value.cast::<Handle>().as_ref().filter(|buffer| !buffer.is_null()).map(|&buffer| handle::get::<Buffer>(buffer)).transpose()?;
-                let allocation = buffer.map(|buffer| buffer.allocation.clone());
-                let (address, bytes) = allocation.as_ref().map_or((0, 0), |allocation| (allocation.address, allocation.bytes));
-                (Argument::Buffer { address, bytes }, allocation)
-            }
+            _ => return Err(CL_INVALID_ARG_VALUE),
         };
         lock(&kernel.arguments)[index as usize] = Some(bound);
         Ok(())
@@ -145,39 +172,45 @@ entry_points! {
     fn clGetKernelInfo(kernel: Handle, name: cl_uint, size: usize, value: *mut c_void, size_out: *mut usize) {
         let (kernel, answer) = (handle::get::<Kernel>(kernel)?, Answer { size, value, size_out });
         match name {
-            CL_KERNEL_FUNCTION_NAME => answer.text(&kernel.signature().name),
-            CL_KERNEL_NUM_ARGS => answer.one(kernel.signature().params.len() as cl_uint),
+            CL_KERNEL_FUNCTION_NAME => answer.text(&kernel.signature.name),
+            CL_KERNEL_NUM_ARGS => answer.one(kernel.signature.params.len() as cl_uint),
             CL_KERNEL_REFERENCE_COUNT => answer.one(kernel.references()),
             CL_KERNEL_CONTEXT => answer.one(kernel.program.context.handle()),
             CL_KERNEL_PROGRAM => answer.one(kernel.program.handle()),
-            CL_KERNEL_ATTRIBUTES => answer.text(""),
+            CL_KERNEL_ATTRIBUTES => answer.text(&kernel.signature.required_group_size.map_or(String::new(), |[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"))),
             _ => Err(CL_INVALID_VALUE),
         }
     }
 
-    fn clGetKernelWorkGroupInfo(kernel: Handle, _device: Handle, name: cl_uint, size: usize, value: *mut c_void, size_out: *mut usize) {
+    fn clGetKernelArgInfo(kernel: Handle, index: cl_uint, name: cl_uint, size: usize, value: *mut c_void, size_out: *mut usize) {
         let (kernel, answer) = (handle::get::<Kernel>(kernel)?, Answer { size, value, size_out });
-        let required = kernel.signature().required_group_size;
+        let param = kernel.param(index)?;
+        require(kernel.program.has_argument_info(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?;
         match name {
-            CL_KERNEL_WORK_GROUP_SIZE => answer.one(required.map_or(MAX_GROUP_SIZE, |sizes| sizes.iter().product()) as usize),
-            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => answer.list(&required.unwrap_or_default().map(|size| size as usize)),
-            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer.one(1usize),
-            CL_KERNEL_LOCAL_MEM_SIZE | CL_KERNEL_PRIVATE_MEM_SIZE => {
-                let space = if name == CL_KERNEL_LOCAL_MEM_SIZE { sluice_ir::Space::Local } else { sluice_ir::Space::Private };
-                let memories = kernel.executable.program.kernels[kernel.index].memories.values().filter(|memory| memory.space == space);
-                answer.one(memories.map(|memory| cl_ulong::from(memory.bytes)).sum::<cl_ulong>())
-            }
+            CL_KERNEL_ARG_ADDRESS_QUALIFIER => answer.one(match param.kind {
+                ParamKind::Value { .. } => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+                ParamKind::Global => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                ParamKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+                ParamKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
+            }),
+            CL_KERNEL_ARG_ACCESS_QUALIFIER => answer.one(CL_KERNEL_ARG_ACCESS_NONE),
+            CL_KERNEL_ARG_TYPE_NAME => answer.text(&param.type_name),
+            CL_KERNEL_ARG_TYPE_QUALIFIER => answer.one(type_qualifiers(param)),
+            CL_KERNEL_ARG_NAME => answer.text(&param.name),
             _ => Err(CL_INVALID_VALUE),
         }
     }
 
-    fn clEnqueueNDRangeKernel(queue: Handle, kernel: Handle, dimensions: cl_uint, offset: *const usize, global: *const usize, local: *const usize, count: cl_uint, after: *const Handle, event: *mut Handle) {
-        let (queue, kernel) = (handle::get::<Queue>(queue)?, handle::get::<Kernel>(kernel)?);
-        kernel.launch(&queue, CL_COMMAND_NDRANGE_KERNEL, kernel.range(dimensions, offset, global, local)?, Events(count, after, event))
-    }
-
-    fn clEnqueueTask(queue: Handle, kernel: Handle, count: cl_uint, after: *const Handle, event: *mut Handle) {
-        let (queue, kernel) = (handle::get::<Queue>(queue)?, handle::get::<Kernel>(kernel)?);
-        kernel.launch(&queue, CL_COMMAND_TASK, kernel.range(1, std::ptr::null(), &1, &1)?, Events(count, after, event))
+    fn clGetKernelWorkGroupInfo(kernel: Handle, device: Handle, name: cl_uint, size: usize, value: *mut c_void, size_out: *mut usize) {
+        let (kernel, answer) = (handle::get::<Kernel>(kernel)?, Answer { size, value, size_out });
+        require(device.is_null() || handle::get::<Device>(device).is_ok(), CL_INVALID_DEVICE)?;
+        match name {
+            CL_KERNEL_WORK_GROUP_SIZE => answer.one(kernel.max_group_size() as usize),
+            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => answer.list(&kernel.signature.required_group_size.unwrap_or_default().map(|size| size as usize)),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer.one(kernel.signature.attributes.number("num_simd_work_items").unwrap_or(1) as usize),
+            CL_KERNEL_LOCAL_MEM_SIZE => answer.one(kernel.memory_bytes(Space::Local)?),
+            CL_KERNEL_PRIVATE_MEM_SIZE => answer.one(kernel.memory_bytes(Space::Private)?),
+            _ => Err(CL_INVALID_VALUE),
+        }
     }
 }

@@ -8,12 +8,18 @@
 mod entry;
 
 mod buffer;
+mod build;
 mod context;
 mod dispatch;
 mod event;
 mod handle;
 mod info;
 mod kernel;
+mod launch;
 mod platform;
+mod process;
 mod program;
 mod queue;
+mod rectangle;
+mod svm;
+mod transfer;

@@ -1,207 +1,193 @@
-//! A device and its commands. Simulated time passes only while the host waits or polls, so runs repeat exactly.
+//! A device that any thread may use. Simulated time passes while the host waits or polls, so runs repeat exactly.
+//! Only a host that sleeps until a callback wakes it is served in the background.
 
+use crate::agenda::{Callback, Held, Ticket};
+use crate::chip::Chip;
 use crate::memory::Allocator;
 use crate::*;
 use memmap2::{MmapMut, MmapOptions};
 use sluice_board::Board;
-use sluice_ir::Launch;
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
+use std::time::Duration;
 
-/// The cycles that one poll lets pass, and that a wait holds the device for before other threads get a turn.
-const SLICE_CYCLES: u64 = 10_000;
-/// The modelled rate of transfers to and from the host.
-const BYTES_PER_NANOSECOND: u64 = 6;
-
-type Transfer = Box<dyn FnOnce(&mut [u8]) + Send>;
-
-pub enum Action {
-    /// Moves this many bytes. It gets all of device memory.
-    Transfer(u64, Transfer),
-    Launch {
-        executable: Arc<Executable>,
-        kernel: usize,
-        launch: Launch,
-    },
-}
-
-struct Command {
-    action: Action,
-    after: Vec<Arc<Event>>,
-    event: Arc<Event>,
-    /// Kept until the command has ended.
-    buffers: Vec<Arc<Allocation>>,
-}
-
-struct Running {
-    executable: Arc<Executable>,
-    kernel: usize,
-    launch: Launch,
-    event: Arc<Event>,
-    _buffers: Vec<Arc<Allocation>>,
-}
+/// A host with a callback outstanding is taken to be asleep once it has neither waited nor polled for this long.
+const ASLEEP_AFTER: Duration = Duration::from_millis(5);
+/// Hosts often assume that a wait covers the callbacks too. It is bounded, as one may need a lock that the waiter holds.
+const CALLBACK_GRACE: Duration = Duration::from_millis(200);
 
 pub struct Device {
     pub settings: Settings,
-    allocator: Allocator,
     state: Mutex<State>,
+    changed: Condvar,
+    /// The threads that want `state`. One that runs kernels lets them go first.
+    contenders: AtomicUsize,
+    has_faulted: AtomicBool,
 }
 
 struct State {
     /// That of the program loaded last.
     board: Board,
-    memory: MmapMut,
-    nanoseconds: f64,
-    /// The commands of each queue that has any.
-    queues: Vec<(usize, VecDeque<Command>)>,
-    running: Vec<Running>,
+    allocator: Allocator,
+    chip: Chip,
+    /// How often the host has let time pass.
+    polls: u64,
+    /// The thread that makes callbacks, while there are any.
+    attendant: Option<ThreadId>,
+    is_calling_back: bool,
 }
 
-fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn reserve(board: &Board) -> Result<MmapMut, String> {
+    let mapping = MmapOptions::new().len(board.memory.bytes() as usize).no_reserve_swap().map_anon();
+    mapping.map_err(|error| format!("cannot reserve device memory: {error}"))
+}
+
 impl Device {
-    pub fn new(settings: Settings) -> Result<Self, String> {
+    pub fn new(settings: Settings) -> Result<Arc<Self>, String> {
         let board = settings.board(None)?;
-        let memory = MmapOptions::new()
-            .len(board.memory.bytes() as usize)
-            .no_reserve_swap()
-            .map_anon()
-            .map_err(|error| format!("cannot reserve device memory: {error}"))?;
-        Ok(Self {
-            settings,
-            allocator: Allocator::new(board.memory.bytes()),
-            state: State { board, memory, nanoseconds: 1.0, queues: Vec::new(), running: Vec::new() }.into(),
-        })
+        let (allocator, chip) = (Allocator::new(board.memory.bytes()), Chip::new(reserve(&board)?));
+        let state = State { board, allocator, chip, polls: 0, attendant: None, is_calling_back: false }.into();
+        Ok(Arc::new(Self { settings, state, changed: Condvar::new(), contenders: 0.into(), has_faulted: false.into() }))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.contenders.fetch_add(1, Relaxed);
+        let state = lock(&self.state);
+        self.contenders.fetch_sub(1, Relaxed);
+        state
+    }
+
+    /// Ends a turn in which events may have changed.
+    fn publish(&self, mut state: MutexGuard<State>) {
+        let retired = std::mem::take(&mut state.chip.agenda.retired);
+        self.has_faulted.store(state.chip.has_faulted, Relaxed);
+        drop(state);
+        self.changed.notify_all();
+        drop(retired);
+        if self.contenders.load(Relaxed) > 0 {
+            thread::sleep(Duration::from_micros(20));
+        }
     }
 
     pub fn board(&self) -> Board {
-        lock(&self.state).board.clone()
+        self.state().board.clone()
     }
 
+    /// Whether an error in a kernel has been printed. It never blocks.
+    pub fn has_faulted(&self) -> bool {
+        self.has_faulted.load(Relaxed)
+    }
+
+    /// Becomes the board that a program was built for. Memory changes its size only while it holds no buffer.
     pub fn load(&self, executable: &Executable) {
-        lock(&self.state).board = executable.board.clone();
-    }
-
-    pub fn allocate(&self, bytes: u64) -> Option<Arc<Allocation>> {
-        self.allocator.allocate(bytes).map(Arc::new)
-    }
-
-    /// Gives all of device memory, which never moves.
-    pub fn with_memory<T>(&self, access: impl FnOnce(&mut [u8]) -> T) -> T {
-        access(&mut lock(&self.state).memory)
-    }
-
-    /// Commands of one `queue` start in order, each once the events `after` have ended.
-    pub fn submit(
-        &self,
-        queue: usize,
-        action: Action,
-        after: Vec<Arc<Event>>,
-        buffers: Vec<Arc<Allocation>>,
-    ) -> Arc<Event> {
-        let (mut state, event) = (lock(&self.state), Arc::new(Event::default()));
-        event.advance(Status::Queued, state.nanoseconds as u64);
-        let command = Command { action, after, event: event.clone(), buffers };
-        match state.queues.iter_mut().find(|(known, _)| *known == queue) {
-            Some((_, commands)) => commands.push_back(command),
-            None => state.queues.push((queue, [command].into())),
+        let (mut state, board) = (self.state(), &executable.board);
+        if state.allocator.is_unused()
+            && state.chip.memory.len() as u64 != board.memory.bytes()
+            && let Ok(memory) = reserve(board)
+        {
+            (state.allocator, state.chip.memory) = (Allocator::new(board.memory.bytes()), memory);
         }
-        event
+        state.board = board.clone();
+    }
+
+    /// `bank` is a hint: it is taken modulo the board's banks, and a full bank spills into the others.
+    pub fn allocate(&self, bytes: u64, bank: Option<u32>) -> Option<Arc<Allocation>> {
+        let State { board: Board { memory, .. }, allocator, .. } = &*self.state();
+        let in_bank = bank.and_then(|bank| allocator.allocate(bytes, u64::from(bank % memory.banks) * memory.bank_bytes));
+        in_bank.or_else(|| allocator.allocate(bytes, 0)).map(Arc::new)
+    }
+
+    /// Gives all of device memory, which does not move while it holds a buffer.
+    pub fn with_memory<T>(&self, access: impl FnOnce(&mut [u8]) -> T) -> T {
+        access(&mut self.state().chip.memory)
+    }
+
+    /// An event for one command, or for the host to end with [`Device::signal`].
+    pub fn event(&self) -> Arc<Event> {
+        let chip = &mut self.state().chip;
+        let now = chip.now();
+        chip.agenda.event(now)
+    }
+
+    /// The command starts once the events `after` have ended, and is cancelled if one of them failed.
+    pub fn submit(&self, event: Arc<Event>, action: Action, after: &[Arc<Event>], held: Held) {
+        let mut state = self.state();
+        state.chip.agenda.add(action, after, Ticket { event, held });
+        state.chip.dispatch();
+        self.publish(state);
+    }
+
+    pub fn signal(&self, event: &Event, succeeded: bool) {
+        let mut state = self.state();
+        state.chip.advance(event, if succeeded { Status::Complete } else { Status::Failed });
+        state.chip.dispatch();
+        self.publish(state);
     }
 
     /// Lets a little time pass.
     pub fn poll(&self) {
-        let mut state = lock(&self.state);
-        state.start_ready();
-        state.run_kernels();
+        let mut state = self.state();
+        state.polls += 1;
+        state.chip.step();
+        self.publish(state);
     }
 
     /// Whether the command succeeded.
     pub fn wait(&self, event: &Event) -> bool {
-        while !event.has_ended() {
-            self.poll();
-        }
-        event.status() == Status::Complete
-    }
-}
-
-impl State {
-    fn start_ready(&mut self) {
-        let is_ready = |command: &Command, running: &[Running]| {
-            // A chip holds one program, and each kernel takes one launch at a time.
-            let is_free = match &command.action {
-                Action::Launch { executable, kernel, .. } => {
-                    running.iter().all(|other| Arc::ptr_eq(&other.executable, executable) && other.kernel != *kernel)
+        loop {
+            let mut state = self.state();
+            if event.has_ended() {
+                if state.attendant.is_some_and(|attendant| attendant != thread::current().id()) {
+                    let is_behind = |state: &mut State| state.is_calling_back || !state.chip.agenda.due.is_empty();
+                    drop(self.changed.wait_timeout_while(state, CALLBACK_GRACE, is_behind));
                 }
-                Action::Transfer(..) => true,
-            };
-            is_free && command.after.iter().all(|event| event.has_ended())
-        };
-        while let Some(command) = self
-            .queues
-            .iter_mut()
-            .find(|(_, commands)| commands.front().is_some_and(|next| is_ready(next, &self.running)))
-            .and_then(|(_, commands)| commands.pop_front())
-        {
-            self.start(command);
-        }
-        self.queues.retain(|(_, commands)| !commands.is_empty());
-    }
-
-    fn start(&mut self, Command { action, after, event, buffers }: Command) {
-        event.advance(Status::Running, self.nanoseconds as u64);
-        match action {
-            _ if after.iter().any(|event| event.status() == Status::Failed) => {
-                event.advance(Status::Failed, self.nanoseconds as u64)
+                return !event.has_failed();
             }
-            Action::Transfer(bytes, transfer) => {
-                transfer(&mut self.memory);
-                self.nanoseconds += (1 + bytes / BYTES_PER_NANOSECOND) as f64;
-                event.advance(Status::Complete, self.nanoseconds as u64);
-            }
-            Action::Launch { executable, kernel, launch } => {
-                lock(&executable.engine).start(kernel, &launch, &mut self.memory);
-                self.running.push(Running { executable, kernel, launch, event, _buffers: buffers });
+            state.polls += 1;
+            match state.chip.step() {
+                true => self.publish(state),
+                false => drop(self.changed.wait(state)),
             }
         }
     }
 
-    fn run_kernels(&mut self) {
-        let Some(executable) = self.running.first().map(|running| running.executable.clone()) else { return };
-        let (mut engine, period) = (lock(&executable.engine), 1e3 / executable.board.clock_mhz);
-        let before = engine.cycle();
-        let ended = engine.run(SLICE_CYCLES, &mut self.memory);
-        self.nanoseconds += (engine.cycle() - before) as f64 * period;
-        match ended {
-            Some(Ended::Finished { kernel, cycles }) => {
-                for running in self.running.extract_if(.., |running| running.kernel == kernel) {
-                    let end = running.event.state().1.start + ((cycles as f64 * period).round() as u64).max(1);
-                    running.event.advance(Status::Complete, end);
-                    self.nanoseconds = self.nanoseconds.max(end as f64);
-                }
+    /// Calls back from another thread, once the event has reached `status` or a later one.
+    pub fn call_at(self: &Arc<Self>, event: &Event, status: Status, callback: Callback) -> std::io::Result<()> {
+        let mut state = self.state();
+        if state.attendant.is_none() {
+            let device = self.clone();
+            let builder = thread::Builder::new().name("sluice".into()).stack_size(sluice_compiler::STACK_BYTES);
+            state.attendant = Some(builder.spawn(move || device.attend())?.thread().id());
+        }
+        state.chip.agenda.call_at(event, status, callback);
+        self.publish(state);
+        Ok(())
+    }
+
+    fn attend(&self) {
+        let mut asleep_at = None;
+        loop {
+            let mut state = self.state();
+            if let Some((status, callback)) = state.chip.agenda.due.pop_front() {
+                state.is_calling_back = true;
+                drop(state);
+                callback(status);
+                self.state().is_calling_back = false;
+                self.changed.notify_all();
+            } else if !state.chip.agenda.has_callbacks() {
+                state.attendant = None;
+                return;
+            } else if asleep_at == Some(state.polls) && state.chip.step() {
+                self.publish(state);
+            } else {
+                asleep_at = Some(state.polls);
+                drop(self.changed.wait_timeout_while(state, ASLEEP_AFTER, |state| state.chip.agenda.due.is_empty()));
             }
-            Some(Ended::Strayed { kernel, access }) => {
-                for running in self.running.drain(..) {
-                    if running.kernel == kernel {
-                        eprint!(
-                            "{}",
-                            access
-                                .diagnostic(&executable.program.kernels[kernel], &running.launch)
-                                .render(&executable.program.sources)
-                        );
-                    }
-                    running.event.advance(Status::Failed, self.nanoseconds as u64);
-                }
-            }
-            Some(Ended::Faulted(diagnostic)) => {
-                eprint!("{}", diagnostic.render(&executable.program.sources));
-                self.running
-                    .drain(..)
-                    .for_each(|running| running.event.advance(Status::Failed, self.nanoseconds as u64));
-            }
-            Some(Ended::Stuck(_)) | None => {}
         }
     }
 }

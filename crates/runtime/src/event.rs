@@ -1,15 +1,17 @@
 //! The progress of one command.
 
-use std::sync::{Mutex, PoisonError};
+use crate::device::lock;
+use std::sync::Mutex;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// In the order that they are reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    #[default]
     Queued,
     Running,
     Complete,
-    /// It, or a command that it waited for, failed.
     Failed,
+    /// It never ran, because something that it waited for failed.
+    Cancelled,
 }
 
 /// Nanoseconds of simulated time.
@@ -20,29 +22,35 @@ pub struct Times {
     pub end: u64,
 }
 
-#[derive(Default)]
-pub struct Event(Mutex<(Status, Times)>);
+pub struct Event {
+    pub(crate) id: u64,
+    state: Mutex<(Status, Times)>,
+}
 
 impl Event {
-    pub fn state(&self) -> (Status, Times) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn new(id: u64, queued: u64) -> Self {
+        Self { id, state: (Status::Queued, Times { queued, ..Times::default() }).into() }
     }
 
     pub fn status(&self) -> Status {
-        self.state().0
+        lock(&self.state).0
+    }
+
+    pub fn times(&self) -> Times {
+        lock(&self.state).1
     }
 
     pub fn has_ended(&self) -> bool {
-        matches!(self.status(), Status::Complete | Status::Failed)
+        self.status() >= Status::Complete
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.status() > Status::Complete
     }
 
     pub(crate) fn advance(&self, status: Status, time: u64) {
-        let state = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        state.0 = status;
-        match status {
-            Status::Queued => state.1.queued = time,
-            Status::Running => state.1.start = time,
-            _ => state.1.end = time,
-        }
+        let (current, times) = &mut *lock(&self.state);
+        *current = status;
+        *if status == Status::Running { &mut times.start } else { &mut times.end } = time;
     }
 }

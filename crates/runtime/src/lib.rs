@@ -1,6 +1,8 @@
 //! Devices, buffers, programs and queues, in safe Rust. The OpenCL driver is a thin layer over this.
 
 pub mod deadlock;
+mod agenda;
+mod chip;
 mod device;
 mod engine;
 mod event;
@@ -8,7 +10,8 @@ mod memory;
 mod program;
 mod settings;
 
-pub use device::{Action, Device};
+pub use agenda::{Action, Held, Job};
+pub use device::{Device, lock};
 pub use engine::{Ended, Engine, Target};
 pub use event::{Event, Status, Times};
 pub use memory::Allocation;

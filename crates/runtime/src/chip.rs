@@ -1,0 +1,139 @@
+//! Carries out the commands that are ready, and keeps simulated time.
+
+use crate::agenda::{Agenda, Command, Ticket};
+use crate::device::lock;
+use crate::{Action, Ended, Event, Job, Status};
+use memmap2::MmapMut;
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+/// The cycles that one poll lets pass, and that a wait holds the device for before other threads get a turn.
+const SLICE_CYCLES: u64 = 10_000;
+/// The modelled rate of transfers to and from the host.
+const BYTES_PER_NANOSECOND: u64 = 6;
+
+pub(crate) struct Chip {
+    pub memory: MmapMut,
+    pub agenda: Agenda,
+    /// Whether an error in a kernel has been printed.
+    pub has_faulted: bool,
+    nanoseconds: f64,
+    /// For each kernel, the launches that wait only for it to be free. No line is empty.
+    lines: Vec<VecDeque<(Job, Ticket)>>,
+    running: Vec<(Job, Ticket)>,
+}
+
+impl Job {
+    fn shares_program(&self, other: &Job) -> bool {
+        Arc::ptr_eq(&self.executable, &other.executable)
+    }
+}
+
+impl Chip {
+    pub fn new(memory: MmapMut) -> Self {
+        let (agenda, lines, running) = Default::default();
+        Self { memory, agenda, has_faulted: false, nanoseconds: 1.0, lines, running }
+    }
+
+    pub fn now(&self) -> u64 {
+        self.nanoseconds as u64
+    }
+
+    pub fn advance(&mut self, event: &Event, status: Status) {
+        let now = self.now();
+        self.agenda.advance(event, status, now);
+    }
+
+    fn end(&mut self, ticket: Ticket, status: Status) {
+        let now = self.now();
+        self.agenda.end(ticket, status, now);
+    }
+
+    /// Makes each ready transfer, and puts each ready launch in line.
+    pub fn dispatch(&mut self) {
+        while let Some(Command { action, ticket, is_cancelled, .. }) = self.agenda.ready.pop_front() {
+            match action {
+                _ if is_cancelled => self.end(ticket, Status::Cancelled),
+                Action::Transfer(bytes, transfer) => {
+                    self.advance(&ticket.event, Status::Running);
+                    transfer(&mut self.memory);
+                    self.nanoseconds += (1 + bytes / BYTES_PER_NANOSECOND) as f64;
+                    self.end(ticket, Status::Complete);
+                }
+                Action::Launch(job) => {
+                    let is_same = |other: &Job| other.shares_program(&job) && other.kernel == job.kernel;
+                    match self.lines.iter_mut().find(|line| is_same(&line[0].0)) {
+                        Some(line) => line.push_back((job, ticket)),
+                        None => self.lines.push([(job, ticket)].into()),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Lets a little time pass. False if nothing can happen until the host does something.
+    pub fn step(&mut self) -> bool {
+        if self.running.is_empty() && self.lines.is_empty() {
+            return false;
+        }
+        let run = || {
+            self.start_launches();
+            self.run_kernels();
+        };
+        if catch_unwind(AssertUnwindSafe(run)).is_err() {
+            self.fault("error: this is a fault in Sluice; please report it with the kernel that caused it\n");
+        }
+        self.lines.retain(|line| !line.is_empty());
+        self.dispatch();
+        true
+    }
+
+    /// A chip holds one program, and each kernel takes one launch at a time.
+    fn start_launches(&mut self) {
+        let now = self.now();
+        for line in &mut self.lines {
+            let next = &line[0].0;
+            if self.running.iter().all(|(other, _)| other.shares_program(next) && other.kernel != next.kernel) {
+                self.running.extend(line.pop_front());
+                let (job, ticket) = &self.running[self.running.len() - 1];
+                self.agenda.advance(&ticket.event, Status::Running, now);
+                lock(&job.executable.engine).start(job.kernel, &job.launch, &mut self.memory);
+            }
+        }
+    }
+
+    fn position(&self, kernel: usize) -> usize {
+        self.running.iter().position(|(job, _)| job.kernel == kernel).expect("only a launched kernel ends")
+    }
+
+    fn run_kernels(&mut self) {
+        let executable = self.running[0].0.executable.clone();
+        let (mut engine, period) = (lock(&executable.engine), 1e3 / executable.board.clock_mhz);
+        let before = engine.cycle();
+        let ended = engine.run(SLICE_CYCLES, &mut self.memory);
+        self.nanoseconds += (engine.cycle() - before) as f64 * period;
+        match ended {
+            Some(Ended::Finished { kernel, cycles }) => {
+                let (_, ticket) = self.running.remove(self.position(kernel));
+                let end = ticket.event.times().start + ((cycles as f64 * period).round() as u64).max(1);
+                self.nanoseconds = self.nanoseconds.max(end as f64);
+                self.agenda.end(ticket, Status::Complete, end);
+            }
+            Some(Ended::Strayed { kernel, access }) => {
+                let (program, launch) = (&executable.program, &self.running[self.position(kernel)].0.launch);
+                self.fault(&access.diagnostic(&program.kernels[kernel], launch).render(&program.sources));
+            }
+            None => {}
+        }
+    }
+
+    /// Prints an error, and fails every launch that is running.
+    fn fault(&mut self, message: &str) {
+        eprint!("{message}");
+        self.has_faulted = true;
+        for (_, ticket) in std::mem::take(&mut self.running) {
+            self.end(ticket, Status::Failed);
+        }
+    }
+}

@@ -1,54 +1,85 @@
-//! The files that host programs need, which the executable carries and unpacks into the cache.
+//! The files that host programs need, which the executable carries and unpacks into the cache in the vendor's layout.
 
 use crate::vendor::TOOLS;
 use sluice_flow::files;
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 const DRIVER: &[u8] = sluice_embed::driver_bytes!();
-const DRIVER_FILE: &str = "lib/libsluice_icd.so";
+
+macro_rules! headers {
+    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../include/", $name)) as &[u8])),*] };
+}
+const HEADERS: [(&str, &[u8]); 5] =
+    headers!["CL/cl.h", "CL/cl.hpp", "CL/cl_ext.h", "CL/cl_ext_intelfpga.h", "CL/opencl.h"];
+
+/// The vendor's libraries that makefiles name. Each is a linker script that stands for the OpenCL loader.
+const LIBRARIES: &[&str] = &["acl_emulator_kernel_rt", "alteracl", "alterahalmmd", "alterammdpcie", "altera_a10_ref_mmd"];
 
 pub struct Installation {
     pub root: PathBuf,
 }
 
+/// One word of a shell's command.
+pub fn quote(text: &OsStr) -> String {
+    shlex::try_quote(&text.to_string_lossy()).expect("paths and variables hold no NUL").into_owned()
+}
+
+/// Comparing is as quick as hashing would be, and mends a file that is damaged or from another release.
+fn ensure(path: &Path, contents: &[u8]) -> Result<(), String> {
+    if std::fs::read(path).is_ok_and(|found| found == contents) { Ok(()) } else { files::write(path, contents) }
+}
+
+fn ensure_link(path: &Path, target: &Path) -> Result<(), String> {
+    let is_right = || std::fs::read_link(path).is_ok_and(|found| found == target);
+    if is_right() {
+        return Ok(());
+    }
+    if path.symlink_metadata().is_ok() && !is_right() {
+        _ = std::fs::remove_file(path);
+    }
+    // Another process may make the same link at the same time.
+    let linked = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::os::unix::fs::symlink(target, path));
+    linked.or_else(|error| if is_right() { Ok(()) } else { Err(files::failure("write", path, error)) })
+}
+
 impl Installation {
     pub fn unpack() -> Result<Self, String> {
-        let executable =
-            std::env::current_exe().map_err(|error| format!("cannot find the running executable: {error}"))?;
-        let root = files::cached("sdk", &[DRIVER, executable.as_os_str().as_encoded_bytes()], |root| {
-            files::write(&root.join(DRIVER_FILE), DRIVER)?;
-            let commands = root.join("bin");
-            let link = || {
-                std::fs::create_dir(&commands).and_then(|()| {
-                    TOOLS
-                        .iter()
-                        .chain(&["sluice"])
-                        .try_for_each(|tool| std::os::unix::fs::symlink(&executable, commands.join(tool)))
-                })
-            };
-            link().map_err(|error| files::failure("write in", &commands, error))
-        })?;
-        // This file names the folder, whose name is known only now.
-        let (registration, driver) =
-            (root.join("vendors/sluice.icd"), format!("{}\n", root.join(DRIVER_FILE).display()));
-        if files::read_text(&registration).ok().as_ref() != Some(&driver) {
-            files::write(&registration, driver)?;
+        let executable = std::env::current_exe().map_err(|error| format!("cannot find the running executable: {error}"))?;
+        let installation = Self { root: files::cached("sdk", &[executable.as_os_str().as_encoded_bytes()], |_| Ok(()))? };
+        let (root, driver) = (&installation.root, installation.libraries().join("libsluice_icd.so"));
+        ensure(&driver, DRIVER)?;
+        ensure(&root.join("vendors/sluice.icd"), &[driver.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
+        ensure(&root.join("init_opencl.sh"), format!("eval \"$({} env)\"\n", quote(executable.as_os_str())).as_bytes())?;
+        HEADERS.iter().try_for_each(|(name, text)| ensure(&installation.headers().join(name), text))?;
+        for name in LIBRARIES {
+            ensure(&installation.libraries().join(format!("lib{name}.so")), b"INPUT(-lOpenCL)\n")?;
         }
-        Ok(Self { root })
+        TOOLS.iter().chain(&["sluice"]).try_for_each(|tool| ensure_link(&root.join("bin").join(tool), &executable))?;
+        Ok(installation)
     }
 
-    /// Makes Sluice the only OpenCL platform, and puts the vendor's commands first on `PATH`.
+    pub fn headers(&self) -> PathBuf {
+        self.root.join("host/include")
+    }
+
+    pub fn libraries(&self) -> PathBuf {
+        self.root.join("host/linux64/lib")
+    }
+
+    /// Makes Sluice the only OpenCL platform, and has the vendor's commands, headers and libraries found first.
     pub fn environment(&self) -> Result<Vec<(&'static str, OsString)>, String> {
-        let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let path = std::env::join_paths([self.root.join("bin")].into_iter().chain(std::env::split_paths(&inherited)));
+        let search_first = |variable: &'static str, folder: PathBuf| {
+            let inherited = std::env::var_os(variable).filter(|list| !list.is_empty());
+            let others = inherited.iter().flat_map(std::env::split_paths).filter(|other| *other != folder);
+            std::env::join_paths([folder.clone()].into_iter().chain(others)).map(|list| (variable, list)).map_err(|error| {
+                format!("the cache cannot be put on {variable}: {error}\n  fix: set SLUICE_CACHE to another folder")
+            })
+        };
         Ok(vec![
-            (
-                "PATH",
-                path.map_err(|error| {
-                    format!("the cache cannot be put on PATH: {error}\n  fix: set SLUICE_CACHE to another folder")
-                })?,
-            ),
+            search_first("PATH", self.root.join("bin"))?,
+            search_first("CPATH", self.headers())?,
+            search_first("LIBRARY_PATH", self.libraries())?,
             ("OCL_ICD_VENDORS", self.root.join("vendors/").into()),
             ("OCL_ICD_FILENAMES", OsString::new()),
             ("INTELFPGAOCLSDKROOT", self.root.clone().into()),

@@ -1,13 +1,17 @@
 //! The whole way from a source to an `.aocx`, a kernel program, hardware, and the files of a build.
 
 mod binary;
+mod folder;
 mod options;
 pub mod output;
+mod stack;
+pub mod vendor_tables;
 
-pub use binary::Binary;
+pub use binary::{Binary, Stage};
 pub use options::Options;
 pub use sluice_frontend::{EXTENSIONS, Log, Source};
 pub use sluice_hls::Design;
+pub use stack::{STACK_BYTES, with_deep_stack};
 
 use sluice_board::Board;
 use sluice_ir::Program;
@@ -18,12 +22,12 @@ impl Binary {
     pub fn from_source(source: Source, options: &Options, board: &Board, log: &mut Log) -> Option<Self> {
         let name = match source {
             Source::File(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            Source::Text(_) => "program".to_owned(),
+            Source::Text(_) => binary::HOST_NAME.to_owned(),
         };
-        let board_macro = format!("-DAOCL_BOARD_{}=1", verilog::identifier(&board.name));
+        let macros: Vec<_> = board.names().map(|name| format!("-DAOCL_BOARD_{}=1", verilog::identifier(name))).collect();
         let text = sluice_frontend::preprocess(
             source,
-            &[&[board_macro], &options.preprocessor[..], &options.language].concat(),
+            &[&macros, &options.preprocessor[..], &options.language].concat(),
             log,
         )?;
         Some(Self {
@@ -32,12 +36,19 @@ impl Binary {
             options: options.language.clone(),
             board: board.text.clone(),
             clock_mhz: board.clock_mhz,
+            ..Self::default()
         })
+    }
+
+    /// Finds the errors that do not depend on what it will be linked with.
+    pub fn check(&self, log: &mut Log) -> Option<()> {
+        sluice_frontend::check(&self.units().collect::<Vec<_>>(), &self.options, log)
     }
 
     /// The kernels in the form that every engine runs.
     pub fn program(&self, log: &mut Log) -> Option<Program> {
-        let program = sluice_frontend::translate(&self.source, &self.options, log)?;
+        let mut program = sluice_frontend::translate_linked(&self.units().collect::<Vec<_>>(), &self.options, log)?;
+        program.kernels.iter_mut().for_each(|kernel| self.size_locals(kernel));
         let copies = program.kernels.iter().map(sluice_opt::channels::replicate).collect::<Result<Vec<_>, _>>();
         let copies = log.check(copies)?.concat();
         let optimize = |kernel| {

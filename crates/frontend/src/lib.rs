@@ -8,6 +8,7 @@ mod clang;
 mod control;
 mod dialect;
 mod instruction;
+mod link;
 mod llvm;
 mod mangling;
 mod memory;
@@ -51,8 +52,23 @@ pub fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<S
 
 /// The kernels and channels of a preprocessed source, or `None` if the log holds an error.
 pub fn translate(preprocessed: &str, options: &[String], log: &mut Log) -> Option<Program> {
-    let standard = dialect::respell(preprocessed, log);
-    let assembly = clang::compile(&standard, options, log)?;
+    translate_linked(&[preprocessed], options, log)
+}
+
+/// Whether preprocessed sources compile and can be joined. They may call functions that none of them defines.
+pub fn check(units: &[&str], options: &[String], log: &mut Log) -> Option<()> {
+    assemble(units, options, log).map(drop)
+}
+
+fn assemble(units: &[&str], options: &[String], log: &mut Log) -> Option<String> {
+    let units = units.iter().map(|unit| clang::compile(&dialect::respell(unit, log), options, log));
+    let joined = link::join(units.collect::<Option<_>>()?);
+    log.check(joined)
+}
+
+/// As [`translate`], for several translation units.
+pub fn translate_linked(units: &[&str], options: &[String], log: &mut Log) -> Option<Program> {
+    let assembly = assemble(units, options, log)?;
     let module = llvm::Module::parse(&assembly);
     let annotated = annotation::take_from_params(&module, &mut log.sources);
     channels::pass_payloads_by_value(&module);

@@ -13,7 +13,7 @@ pub fn join(mut units: Vec<String>) -> Result<String, Diagnostic> {
     }
     let context = Context::create();
     let mut modules = units.iter().map(|assembly| {
-        let buffer = MemoryBuffer::create_from_memory_range_copy(format!("{assembly}\0").as_bytes(), "");
+        let buffer = MemoryBuffer::create_from_memory_range_copy(assembly.as_bytes(), "");
         let module = context.create_module_from_ir(buffer).expect("LLVM reads clang's output");
         allow_repeats(&module);
         module

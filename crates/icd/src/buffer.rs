@@ -118,9 +118,9 @@ unsafe fn create(
     check_flags(flags, HOST_POINTER)?;
     let mut channel = (flags & CHANNEL) >> CHANNEL.trailing_zeros();
     for pair in properties(list).chunks_exact(2) {
-        match cl_uint::try_from(pair[0]) {
-            Ok(CL_MEM_CHANNEL_INTEL) if flags & CHANNEL == 0 => channel = pair[1],
-            Ok(CL_MEM_ALLOC_BUFFER_LOCATION_INTEL) => {}
+        match pair[0] {
+            name if name == CL_MEM_CHANNEL_INTEL.into() && flags & CHANNEL == 0 => channel = pair[1],
+            CL_MEM_ALLOC_BUFFER_LOCATION_INTEL => {}
             _ => return Err(CL_INVALID_PROPERTY),
         }
     }

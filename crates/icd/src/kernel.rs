@@ -115,7 +115,7 @@ impl Kernel {
 fn type_qualifiers(param: &Param) -> cl_bitfield {
     let known =
         [("const", CL_KERNEL_ARG_TYPE_CONST), ("restrict", CL_KERNEL_ARG_TYPE_RESTRICT), ("volatile", CL_KERNEL_ARG_TYPE_VOLATILE)];
-    known.iter().filter(|(word, _)| param.qualifiers.contains(word)).map(|(_, bit)| bit).sum()
+    known.iter().filter(|(word, _)| param.qualifiers.contains(word)).map(|&(_, bit)| cl_bitfield::from(bit)).sum()
 }
 
 entry_points! {

@@ -2,10 +2,11 @@
 
 mod commands;
 mod installation;
+mod progress;
 mod vendor;
 
-use clap::Parser;
-use commands::{boards, build, calibrate, doctor, exec, synth};
+use clap::{CommandFactory, Parser};
+use commands::{boards, build, calibrate, doctor, env, exec, manual, new, synth};
 use std::process::ExitCode;
 
 /// A compiler from OpenCL to FPGA hardware
@@ -24,6 +25,14 @@ enum Command {
     Boards,
     /// Check the installation, and say how to mend it
     Doctor,
+    /// Start a project: a kernel, a host program and a Makefile
+    New(new::Arguments),
+    /// Print the variables of `sluice exec`, for `eval "$(sluice env)"`
+    Env,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages
+    Manual(manual::Arguments),
     /// The vendor's compiler command
     #[command(disable_help_flag = true)]
     Aoc(vendor::Words),
@@ -48,8 +57,6 @@ impl From<String> for Failure {
 
 pub type Outcome = Result<(), Failure>;
 
-/// Unrolled kernels make deep expressions.
-const STACK_BYTES: usize = 512 << 20;
 const INTERNAL_ERROR: u8 = 70;
 
 fn run() -> Outcome {
@@ -71,14 +78,18 @@ fn run() -> Outcome {
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Boards => boards::run(),
         Command::Doctor => doctor::run(),
-        Command::Aoc(words) => vendor::aoc(words),
-        Command::Aocl(words) => vendor::aocl(&words),
+        Command::New(arguments) => new::run(&arguments),
+        Command::Env => env::run(),
+        Command::Completions { shell } => manual::completions(shell, Command::command()),
+        Command::Manual(arguments) => manual::run(&arguments, Command::command()),
+        Command::Aoc(words) => vendor::aoc::run(words),
+        Command::Aocl(words) => vendor::aocl::run(&words),
     }
 }
 
 fn main() -> ExitCode {
     let outcome =
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).ok().and_then(|thread| thread.join().ok());
+        std::panic::catch_unwind(|| sluice_compiler::with_deep_stack(run)).ok();
     let (status, message) = match outcome {
         Some(Ok(())) => return ExitCode::SUCCESS,
         Some(Err(Failure::Diagnosed)) => return ExitCode::FAILURE,

@@ -1,11 +1,10 @@
 //! `sluice build`.
 
 use super::BoardArguments;
-use crate::{Failure, Outcome};
-use sluice_compiler::{Binary, Log, Options, Source, output};
-use sluice_ir::Program;
-use sluice_report::Report;
-use std::path::{Path, PathBuf};
+use crate::{Failure, Outcome, progress};
+use sluice_compiler::{Binary, Design, Log, Options, Source, output};
+use sluice_ir::{Diagnostic, Pos, Program};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "It also takes -D, -U, -I and the OpenCL build options, such as -cl-single-precision-constant.")]
@@ -34,30 +33,40 @@ pub fn take_options(words: &mut Vec<String>) -> Result<Options, Failure> {
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
-    let folder = arguments.output.clone().unwrap_or_else(|| arguments.source.file_stem().unwrap_or_default().into());
-    let (_, program, report) = build(&arguments.source, &folder, &arguments.board, options)?;
+    let Arguments { source, .. } = arguments;
+    let folder = arguments.output.clone().unwrap_or_else(|| source.file_stem().unwrap_or_default().into());
+    let (board, mut log) = (arguments.board.settings()?.board(None)?, Log::default());
+    board.note().iter().for_each(|note| eprintln!("note: {note}"));
+    let binary = checked(Binary::from_source(Source::File(source), options, &board, &mut log), &mut log)?;
+    let Built { program, design } = checked(Built::new(&binary, &mut log), &mut log)?;
+    output::write(&folder, &binary, &program, &design, Vec::new())?;
     program.kernels.iter().filter(|_| arguments.print_ir).for_each(|kernel| println!("{kernel}"));
-    println!("{report}\nReport: {}", folder.join("reports/report.html").display());
+    println!("{}\nReport: {}", design.report, folder.join("reports/report.html").display());
     Ok(())
 }
 
-pub fn build(
-    source: &Path,
-    folder: &Path,
-    board: &BoardArguments,
-    options: &Options,
-) -> Result<(Binary, Program, Report), Failure> {
-    let (board, mut log) = (board.settings()?.board(None)?, Log::default());
-    let built = Binary::from_source(Source::File(source), options, &board, &mut log).and_then(|binary| {
-        let program = binary.program(&mut log)?;
-        let design = sluice_compiler::hardware(&binary.name, &program, &board, &mut log)?;
-        Some((binary, program, design))
-    });
-    eprint!("{}", sluice_compiler::render(&mut log));
-    let (binary, program, design) = built.ok_or(Failure::Diagnosed)?;
-    if program.kernels.is_empty() {
-        return Err(format!("{} has no kernel\n  fix: mark a function `__kernel`", source.display()).into());
+/// Prints the diagnostics of a step that has just ended.
+pub fn checked<T>(result: Option<T>, log: &mut Log) -> Result<T, Failure> {
+    eprint!("{}", sluice_compiler::render(log));
+    log.diagnostics.clear();
+    result.ok_or(Failure::Diagnosed)
+}
+
+pub struct Built {
+    pub program: Program,
+    pub design: Design,
+}
+
+impl Built {
+    pub fn new(binary: &Binary, log: &mut Log) -> Option<Self> {
+        let error = |code, message, fix| Diagnostic::error(code, Pos::default(), message, fix);
+        let board = log.check(binary.board().map_err(|message| error("setup", message, "compile its source again")))?;
+        let program = progress::during("Optimising", || binary.program(log))?;
+        if program.kernels.is_empty() {
+            let message = format!("`{}` has no kernel", binary.name);
+            return log.check(Err(error("no-kernel", message, "mark a function `__kernel`")));
+        }
+        let design = progress::during("Scheduling", || sluice_compiler::hardware(&binary.name, &program, &board, log))?;
+        Some(Self { program, design })
     }
-    output::write(folder, &binary, &program, &design)?;
-    Ok((binary, program, design.report))
 }

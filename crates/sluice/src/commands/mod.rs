@@ -4,7 +4,10 @@ pub mod boards;
 pub mod build;
 pub mod calibrate;
 pub mod doctor;
+pub mod env;
 pub mod exec;
+pub mod manual;
+pub mod new;
 pub mod synth;
 
 use sluice_runtime::Settings;

@@ -1,6 +1,6 @@
 //! `sluice synth`.
 
-use crate::Outcome;
+use crate::{Outcome, progress};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -17,6 +17,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    print!("{}", sluice_compiler::output::synthesize(&arguments.folder, arguments.route.then_some(arguments.seed))?);
+    let work = || sluice_compiler::output::synthesize(&arguments.folder, arguments.route.then_some(arguments.seed));
+    print!("{}", progress::during(if arguments.route { "Synthesising and routing" } else { "Synthesising" }, work)?);
     Ok(())
 }

@@ -24,7 +24,8 @@ impl Binary {
             Source::File(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             Source::Text(_) => binary::HOST_NAME.to_owned(),
         };
-        let macros: Vec<_> = board.names().map(|name| format!("-DAOCL_BOARD_{}=1", verilog::identifier(name))).collect();
+        let macros: Vec<_> =
+            board.names().map(|name| format!("-DAOCL_BOARD_{}=1", verilog::identifier(name))).collect();
         let text = sluice_frontend::preprocess(
             source,
             &[&macros, &options.preprocessor[..], &options.language].concat(),

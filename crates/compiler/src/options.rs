@@ -10,17 +10,24 @@ const PERMISSIONS: &[&str] = &[
     "-cl-no-signed-zeros",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
-    "-cl-unsafe-math-optimizations",
     "-ffp-contract=fast",
-    "-ffp-reassoc",
-    "-ffp-reassociate",
-    "-fp-relaxed",
     "-fpc",
     "-g",
 ];
 
-const LANGUAGE: &[&str] =
-    &["-cl-single-precision-constant", "-cl-std=CL1.0", "-cl-std=CL1.1", "-cl-std=CL1.2", "-w", "-Werror"];
+/// Options that allow floating-point operations to be reordered. An `.aocx` keeps the first spelling.
+const REASSOCIATION: &[&str] =
+    &["-ffp-reassociate", "-ffp-reassoc", "-fp-relaxed", "-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math"];
+
+const LANGUAGE: &[&str] = &[
+    "-cl-single-precision-constant",
+    "-cl-std=CL1.0",
+    "-cl-std=CL1.1",
+    "-cl-std=CL1.2",
+    "-cl-std=CL2.0",
+    "-w",
+    "-Werror",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -53,7 +60,10 @@ impl Options {
                 self.preprocessor.push(format!("{word}{}", rest.next().ok_or(format!("`{word}` needs a value"))?))
             }
             _ if ["-D", "-U", "-I"].iter().any(|flag| word.starts_with(flag)) => self.preprocessor.push(word.into()),
-            "-cl-fast-relaxed-math" => self.preprocessor.push("-D__FAST_RELAXED_MATH__=1".into()),
+            _ if REASSOCIATION.contains(&word) => {
+                self.language.push(REASSOCIATION[0].into());
+                self.preprocessor.extend((word == "-cl-fast-relaxed-math").then(|| "-D__FAST_RELAXED_MATH__=1".into()));
+            }
             _ if LANGUAGE.contains(&word) => self.language.push(word.into()),
             _ => return Ok(PERMISSIONS.contains(&word)),
         }

@@ -49,7 +49,8 @@ pub fn synthesize(folder: &Path, route: Option<u64>) -> Result<Synthesis, String
         route,
     };
     let synthesis = synth::synthesize(&job, &folder.join("synth"))?;
-    let results = [("reports/report.html", report.to_html(Some(&synthesis))), ("reports/synth.json", to_json(&synthesis))];
+    let results =
+        [("reports/report.html", report.to_html(Some(&synthesis))), ("reports/synth.json", to_json(&synthesis))];
     Folder::open(folder)?.update(|_| false, &results.map(|(name, text)| (name.to_owned(), text.into_bytes())))?;
     Ok(synthesis)
 }

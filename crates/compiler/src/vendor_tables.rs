@@ -22,7 +22,8 @@ pub fn resource_usage(Report { area, capacity, .. }: &Report) -> String {
         ("Memory blocks", area.ram_blocks, capacity.ram_blocks),
         ("DSP blocks", area.dsps, capacity.dsps),
     ];
-    let rows = rows.map(|(label, used, available)| format!("; {label:<39};{:>5}%{:21};\n", percent(used, available), ""));
+    let rows =
+        rows.map(|(label, used, available)| format!("; {label:<39};{:>5}%{:21};\n", percent(used, available), ""));
     let title = format!("+{:-<68}+\n; {:<67};\n", "", "Estimated Resource Usage Summary");
     format!("{title}{RULE}; {:<39}+ {:<26};\n{RULE}{}{RULE}", "Resource", "Usage", rows.concat())
 }
@@ -33,9 +34,14 @@ fn with_commas(number: u64) -> String {
 
 /// `acl_quartus_report.txt`.
 pub fn fit_summary(Report { area, capacity, clock_mhz, .. }: &Report) -> String {
-    let usage = |used, available| format!("{} / {} ( {} % )", with_commas(used), with_commas(available), percent(used, available));
+    let usage = |used, available| {
+        format!("{} / {} ( {} % )", with_commas(used), with_commas(available), percent(used, available))
+    };
     let rows = [
-        ("Note", "estimated by Sluice for the kernels alone; Quartus has not run, and the clocks are the target".into()),
+        (
+            "Note",
+            "estimated by Sluice for the kernels alone; Quartus has not run, and the clocks are the target".into(),
+        ),
         ("ALUTs", area.luts.to_string()),
         ("Registers", with_commas(area.registers)),
         ("Logic utilization", usage(logic(area), logic(capacity))),

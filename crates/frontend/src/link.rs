@@ -29,7 +29,8 @@ pub fn join(mut units: Vec<String>) -> Result<String, Diagnostic> {
 /// Sources that include one header each define its inline functions and its channels.
 fn allow_repeats(module: &Module) {
     let inline = Attribute::get_named_enum_kind_id("inlinehint");
-    let functions = module.get_functions().filter(|function| function.get_enum_attribute(AttributeLoc::Function, inline).is_some());
+    let functions =
+        module.get_functions().filter(|function| function.get_enum_attribute(AttributeLoc::Function, inline).is_some());
     let channels = module.get_globals().filter(|global| !global.is_constant());
     for shared in functions.map(|function| function.as_global_value()).chain(channels) {
         if !shared.is_declaration() && shared.get_linkage() == Linkage::External {

@@ -119,7 +119,7 @@ unsafe fn create(
     let mut channel = (flags & CHANNEL) >> CHANNEL.trailing_zeros();
     for pair in properties(list).chunks_exact(2) {
         match pair[0] {
-            name if name == CL_MEM_CHANNEL_INTEL.into() && flags & CHANNEL == 0 => channel = pair[1],
+            name if name == u64::from(CL_MEM_CHANNEL_INTEL) && flags & CHANNEL == 0 => channel = pair[1],
             CL_MEM_ALLOC_BUFFER_LOCATION_INTEL => {}
             _ => return Err(CL_INVALID_PROPERTY),
         }

@@ -75,7 +75,8 @@ impl Build {
         let folder = files::scratch().or(Err(CL_OUT_OF_RESOURCES))?;
         // Of two headers with one name, the first counts.
         for (name, text) in headers.iter().rev() {
-            let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+            let stays_inside =
+                Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
             require(stays_inside, CL_INVALID_VALUE)?;
             files::write(&folder.path().join(name), text).or(Err(CL_INVALID_VALUE))?;
         }

@@ -54,7 +54,9 @@ unsafe fn create(
         require(properties.iter().step_by(2).take(index).all(|&earlier| earlier != pair[0]), CL_INVALID_PROPERTY)?;
         match pair[0] {
             CL_CONTEXT_PLATFORM => _ = handle::get::<Platform>(pair[1] as Handle)?,
-            name => require(name == CL_CONTEXT_INTEROP_USER_SYNC || COMPILER_MODES.contains(&name), CL_INVALID_PROPERTY)?,
+            name => {
+                require(name == CL_CONTEXT_INTEROP_USER_SYNC || COMPILER_MODES.contains(&name), CL_INVALID_PROPERTY)?
+            }
         }
     }
     Ok(handle::create(Context { device, properties }).handle())

@@ -3,8 +3,8 @@
 use crate::dispatch::{Dispatch, TABLE};
 use crate::entry::*;
 use opencl_sys::*;
-use std::any::Any;
 use sluice_runtime::lock;
+use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, Weak};
 

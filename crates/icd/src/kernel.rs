@@ -59,7 +59,9 @@ impl Kernel {
 
     pub fn max_group_size(&self) -> u32 {
         let declared = self.signature.attributes.get("max_work_group_size");
-        let declared = declared.and_then(|sizes| sizes.numbers.iter().try_fold(1u32, |product, &size| product.checked_mul(size.try_into().ok()?)));
+        let declared = declared.and_then(|sizes| {
+            sizes.numbers.iter().try_fold(1u32, |product, &size| product.checked_mul(size.try_into().ok()?))
+        });
         self.signature.required_group_size.map(|sizes| sizes.iter().product()).or(declared).unwrap_or(MAX_GROUP_SIZE)
     }
 
@@ -91,7 +93,8 @@ impl Kernel {
                     return Ok(NULL.into());
                 };
                 let buffer = handle::get::<Buffer>(buffer)?;
-                let argument = Argument::Buffer { address: buffer.range.start as u64, bytes: buffer.range.len() as u64 };
+                let argument =
+                    Argument::Buffer { address: buffer.range.start as u64, bytes: buffer.range.len() as u64 };
                 Ok(Bound { argument, allocation: Some(buffer.allocation.clone()), buffer: Arc::downgrade(&buffer) })
             }
         }
@@ -102,7 +105,8 @@ impl Kernel {
         let executable = self.program.executable()?;
         let is_argument = |name: &str| self.signature.params.iter().any(|param| param.name == name);
         let memories = executable.program.kernels[self.index].memories.values();
-        let own = memories.filter(|memory| memory.space == space && !is_argument(&memory.name)).map(|memory| memory.bytes);
+        let own =
+            memories.filter(|memory| memory.space == space && !is_argument(&memory.name)).map(|memory| memory.bytes);
         let arguments = lock(&self.arguments);
         let passed = arguments.iter().flatten().map(|bound| match bound.argument {
             Argument::Local { bytes } if space == Space::Local => bytes,
@@ -113,8 +117,11 @@ impl Kernel {
 }
 
 fn type_qualifiers(param: &Param) -> cl_bitfield {
-    let known =
-        [("const", CL_KERNEL_ARG_TYPE_CONST), ("restrict", CL_KERNEL_ARG_TYPE_RESTRICT), ("volatile", CL_KERNEL_ARG_TYPE_VOLATILE)];
+    let known = [
+        ("const", CL_KERNEL_ARG_TYPE_CONST),
+        ("restrict", CL_KERNEL_ARG_TYPE_RESTRICT),
+        ("volatile", CL_KERNEL_ARG_TYPE_VOLATILE),
+    ];
     known.iter().filter(|(word, _)| param.qualifiers.contains(word)).map(|&(_, bit)| cl_bitfield::from(bit)).sum()
 }
 

@@ -26,22 +26,30 @@ unsafe fn range(
         };
         (!sizes.is_null()).then(|| Ok([size(0)?, size(1)?, size(2)?])).transpose()
     };
-    let items =
-        |sizes: [u32; 3]| sizes.iter().try_fold(1u32, |product, &size| product.checked_mul(size)).filter(|&items| items > 0);
+    let items = |sizes: [u32; 3]| {
+        sizes.iter().try_fold(1u32, |product, &size| product.checked_mul(size)).filter(|&items| items > 0)
+    };
     let global = read(global, 1, CL_INVALID_GLOBAL_WORK_SIZE)?
         .filter(|&sizes| items(sizes).is_some())
         .ok_or(CL_INVALID_GLOBAL_WORK_SIZE)?;
     let offset = read(offset, 0, CL_INVALID_GLOBAL_OFFSET)?.unwrap_or_default();
     require((0..3).all(|axis| offset[axis].checked_add(global[axis] - 1).is_some()), CL_INVALID_GLOBAL_OFFSET)?;
     let (required, most) = (kernel.signature.required_group_size, kernel.max_group_size());
-    let chosen = || [(1..=DEFAULT_GROUP_SIZE.min(most).min(global[0])).rfind(|size| global[0] % size == 0).unwrap_or(1), 1, 1];
+    let chosen =
+        || [(1..=DEFAULT_GROUP_SIZE.min(most).min(global[0])).rfind(|size| global[0] % size == 0).unwrap_or(1), 1, 1];
     let local = read(local, 1, CL_INVALID_WORK_ITEM_SIZE)?.or(required).unwrap_or_else(chosen);
     let fits = items(local).is_some_and(|items| items <= most) && (0..3).all(|axis| global[axis] % local[axis] == 0);
     require(fits && required.is_none_or(|required| required == local), CL_INVALID_WORK_GROUP_SIZE)?;
     Ok(NdRange { dimensions, offset, global, local })
 }
 
-unsafe fn launch(queue: &Shared<Queue>, kernel: &Kernel, kind: cl_command_type, range: NdRange, events: Events) -> Result {
+unsafe fn launch(
+    queue: &Shared<Queue>,
+    kernel: &Kernel,
+    kind: cl_command_type,
+    range: NdRange,
+    events: Events,
+) -> Result {
     require(Arc::ptr_eq(&queue.context, &kernel.program.context), CL_INVALID_CONTEXT)?;
     let (bound, executable) = (kernel.bound()?, kernel.program.executable()?);
     let allocations: Vec<_> = bound.iter().filter_map(|bound| bound.allocation.clone()).collect();

@@ -18,7 +18,8 @@ pub const MAX_BUFFER_BYTES: u64 = 1 << 31;
 /// The most that a `__local` argument may be given.
 pub const LOCAL_BYTES: u32 = 256 * 1024;
 const CL_DEVICE_CORE_TEMPERATURE_INTELFPGA: cl_uint = 0x40F3;
-const HOST_EXTENSIONS: &[&str] = &["cl_khr_icd", "cl_intel_create_buffer_with_properties", "cl_intel_mem_channel_property"];
+const HOST_EXTENSIONS: &[&str] =
+    &["cl_khr_icd", "cl_intel_create_buffer_with_properties", "cl_intel_mem_channel_property"];
 
 pub struct Platform;
 pub struct Device(pub Arc<sluice_runtime::Device>);
@@ -34,7 +35,9 @@ impl Kind for Device {
 pub static PLATFORM: LazyLock<Shared<Platform>> = LazyLock::new(|| handle::create(Platform));
 
 static DEVICE: LazyLock<Option<Shared<Device>>> = LazyLock::new(|| {
-    let device = Settings::from_environment().and_then(sluice_runtime::Device::new).inspect(crate::process::fail_at_exit_after_fault);
+    let device = Settings::from_environment()
+        .and_then(sluice_runtime::Device::new)
+        .inspect(crate::process::fail_at_exit_after_fault);
     device.map(|device| handle::create(Device(device))).inspect_err(|error| eprintln!("sluice: {error}")).ok()
 });
 
@@ -122,7 +125,9 @@ unsafe fn device_info(device: &sluice_runtime::Device, name: cl_uint, answer: &A
         CL_DEVICE_TYPE => answer.one(CL_DEVICE_TYPE_ACCELERATOR),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => answer.one(board.clock_mhz.round() as cl_uint),
         CL_DEVICE_GLOBAL_MEM_SIZE => answer.one(board.memory.bytes()),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => answer.one(crate::buffer::max_bytes(device)),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
+            answer.one(crate::buffer::max_bytes(device))
+        }
         CL_DEVICE_LOCAL_MEM_SIZE => answer.one(cl_ulong::from(LOCAL_BYTES)),
         CL_DEVICE_LOCAL_MEM_TYPE => answer.one(CL_LOCAL),
         CL_DEVICE_MAX_WORK_GROUP_SIZE => answer.one(MAX_GROUP_SIZE as usize),

@@ -117,7 +117,9 @@ pub unsafe extern "C" fn clLinkProgram(
         require(total > 0, CL_INVALID_VALUE)?;
         let (parts, line) = (handle::get_all::<Program>(list(parts, total, CL_INVALID_VALUE)?)?, text(options));
         let stage = link_stage(&line)?;
-        let unlinked = |part: &Shared<Program>| lock(&part.build).binary.clone().filter(|binary| binary.stage != Stage::Executable);
+        let unlinked = |part: &Shared<Program>| {
+            lock(&part.build).binary.clone().filter(|binary| binary.stage != Stage::Executable)
+        };
         let parts: Vec<_> = parts.iter().map(unlinked).collect::<Option<_>>().ok_or(CL_INVALID_OPERATION)?;
         let program = Program::create(context, None, Some(Binary::link(&parts, stage)));
         linked = program.handle();

@@ -48,7 +48,9 @@ impl Block {
     /// In rising order.
     fn rows(self) -> impl Iterator<Item = Range<usize>> {
         let Self { start, region: [width, height, depth], pitches: [row, slice], .. } = self;
-        (0..depth).flat_map(move |z| (0..height).map(move |y| start + z * slice + y * row)).map(move |at| at..at + width)
+        (0..depth)
+            .flat_map(move |z| (0..height).map(move |y| start + z * slice + y * row))
+            .map(move |at| at..at + width)
     }
 
     fn overlaps(self, other: Self) -> bool {

@@ -98,7 +98,8 @@ impl Device {
     /// `bank` is a hint: it is taken modulo the board's banks, and a full bank spills into the others.
     pub fn allocate(&self, bytes: u64, bank: Option<u32>) -> Option<Arc<Allocation>> {
         let State { board: Board { memory, .. }, allocator, .. } = &*self.state();
-        let in_bank = bank.and_then(|bank| allocator.allocate(bytes, u64::from(bank % memory.banks) * memory.bank_bytes));
+        let in_bank =
+            bank.and_then(|bank| allocator.allocate(bytes, u64::from(bank % memory.banks) * memory.bank_bytes));
         in_bank.or_else(|| allocator.allocate(bytes, 0)).map(Arc::new)
     }
 

@@ -32,7 +32,8 @@ impl Allocator {
     pub fn allocate(&self, bytes: u64, lowest: u64) -> Option<Allocation> {
         let (mut free, needed) = (lock(&self.0), bytes.max(1).checked_next_multiple_of(ALIGNMENT)?);
         let lowest = lowest.next_multiple_of(ALIGNMENT);
-        let (&start, &size) = free.iter().find(|&(&start, &size)| (start + size).saturating_sub(start.max(lowest)) >= needed)?;
+        let (&start, &size) =
+            free.iter().find(|&(&start, &size)| (start + size).saturating_sub(start.max(lowest)) >= needed)?;
         let address = start.max(lowest);
         free.remove(&start);
         let rest = [(start, address - start), (address + needed, start + size - address - needed)];

@@ -14,7 +14,8 @@ const HEADERS: [(&str, &[u8]); 5] =
     headers!["CL/cl.h", "CL/cl.hpp", "CL/cl_ext.h", "CL/cl_ext_intelfpga.h", "CL/opencl.h"];
 
 /// The vendor's libraries that makefiles name. Each is a linker script that stands for the OpenCL loader.
-const LIBRARIES: &[&str] = &["acl_emulator_kernel_rt", "alteracl", "alterahalmmd", "alterammdpcie", "altera_a10_ref_mmd"];
+const LIBRARIES: &[&str] =
+    &["acl_emulator_kernel_rt", "alteracl", "alterahalmmd", "alterammdpcie", "altera_a10_ref_mmd"];
 
 pub struct Installation {
     pub root: PathBuf,
@@ -39,18 +40,24 @@ fn ensure_link(path: &Path, target: &Path) -> Result<(), String> {
         _ = std::fs::remove_file(path);
     }
     // Another process may make the same link at the same time.
-    let linked = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::os::unix::fs::symlink(target, path));
+    let linked =
+        path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::os::unix::fs::symlink(target, path));
     linked.or_else(|error| if is_right() { Ok(()) } else { Err(files::failure("write", path, error)) })
 }
 
 impl Installation {
     pub fn unpack() -> Result<Self, String> {
-        let executable = std::env::current_exe().map_err(|error| format!("cannot find the running executable: {error}"))?;
-        let installation = Self { root: files::cached("sdk", &[executable.as_os_str().as_encoded_bytes()], |_| Ok(()))? };
+        let executable =
+            std::env::current_exe().map_err(|error| format!("cannot find the running executable: {error}"))?;
+        let installation =
+            Self { root: files::cached("sdk", &[executable.as_os_str().as_encoded_bytes()], |_| Ok(()))? };
         let (root, driver) = (&installation.root, installation.libraries().join("libsluice_icd.so"));
         ensure(&driver, DRIVER)?;
         ensure(&root.join("vendors/sluice.icd"), &[driver.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
-        ensure(&root.join("init_opencl.sh"), format!("eval \"$({} env)\"\n", quote(executable.as_os_str())).as_bytes())?;
+        ensure(
+            &root.join("init_opencl.sh"),
+            format!("eval \"$({} env)\"\n", quote(executable.as_os_str())).as_bytes(),
+        )?;
         HEADERS.iter().try_for_each(|(name, text)| ensure(&installation.headers().join(name), text))?;
         for name in LIBRARIES {
             ensure(&installation.libraries().join(format!("lib{name}.so")), b"INPUT(-lOpenCL)\n")?;
@@ -72,9 +79,11 @@ impl Installation {
         let search_first = |variable: &'static str, folder: PathBuf| {
             let inherited = std::env::var_os(variable).filter(|list| !list.is_empty());
             let others = inherited.iter().flat_map(std::env::split_paths).filter(|other| *other != folder);
-            std::env::join_paths([folder.clone()].into_iter().chain(others)).map(|list| (variable, list)).map_err(|error| {
-                format!("the cache cannot be put on {variable}: {error}\n  fix: set SLUICE_CACHE to another folder")
-            })
+            std::env::join_paths([folder.clone()].into_iter().chain(others)).map(|list| (variable, list)).map_err(
+                |error| {
+                    format!("the cache cannot be put on {variable}: {error}\n  fix: set SLUICE_CACHE to another folder")
+                },
+            )
         };
         Ok(vec![
             search_first("PATH", self.root.join("bin"))?,

@@ -88,8 +88,7 @@ fn run() -> Outcome {
 }
 
 fn main() -> ExitCode {
-    let outcome =
-        std::panic::catch_unwind(|| sluice_compiler::with_deep_stack(run)).ok();
+    let outcome = std::panic::catch_unwind(|| sluice_compiler::with_deep_stack(run)).ok();
     let (status, message) = match outcome {
         Some(Ok(())) => return ExitCode::SUCCESS,
         Some(Err(Failure::Diagnosed)) => return ExitCode::FAILURE,

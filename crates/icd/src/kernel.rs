@@ -58,11 +58,7 @@ impl Kernel {
     }
 
     pub fn max_group_size(&self) -> u32 {
-        let declared = self.signature.attributes.get("max_work_group_size");
-        let declared = declared.and_then(|sizes| {
-            sizes.numbers.iter().try_fold(1u32, |product, &size| product.checked_mul(size.try_into().ok()?))
-        });
-        self.signature.required_group_size.map(|sizes| sizes.iter().product()).or(declared).unwrap_or(MAX_GROUP_SIZE)
+        self.signature.group_limit().unwrap_or(MAX_GROUP_SIZE)
     }
 
     fn param(&self, index: cl_uint) -> Result<&Param> {

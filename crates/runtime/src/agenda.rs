@@ -2,7 +2,7 @@
 
 use crate::{Event, Executable, Status};
 use sluice_ir::Launch;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 pub type Transfer = Box<dyn FnOnce(&mut [u8]) + Send>;
@@ -72,6 +72,23 @@ impl Agenda {
             0 => self.ready.push_back(command),
             _ => _ = self.waiting.insert(id, command),
         }
+    }
+
+    /// The launches that cannot start until one of these events has ended.
+    pub fn behind<'a>(&self, events: impl Iterator<Item = &'a Event>) -> Vec<&Job> {
+        let (mut pending, mut seen, mut jobs) =
+            (events.map(|event| event.id).collect::<Vec<_>>(), HashSet::new(), Vec::new());
+        while let Some(id) = pending.pop() {
+            for &dependent in
+                self.dependents.get(&id).into_iter().flatten().filter(|&&dependent| seen.insert(dependent))
+            {
+                pending.push(dependent);
+                if let Action::Launch(job) = &self.waiting[&dependent].action {
+                    jobs.push(job);
+                }
+            }
+        }
+        jobs
     }
 
     pub fn call_at(&mut self, event: &Event, wanted: Status, callback: Callback) {

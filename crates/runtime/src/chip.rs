@@ -1,17 +1,31 @@
 //! Carries out the commands that are ready, and keeps simulated time.
 
 use crate::agenda::{Agenda, Command, Ticket};
+use crate::deadlock::{KernelState, Verdict, judge};
 use crate::device::lock;
-use crate::{Action, Ended, Event, Job, Status};
+use crate::{Action, Ended, Event, Executable, Job, Status};
 use memmap2::MmapMut;
+use sluice_ir::Standstill;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 /// The cycles that one poll lets pass, and that a wait holds the device for before other threads get a turn.
 const SLICE_CYCLES: u64 = 10_000;
 /// The modelled rate of transfers to and from the host.
 const BYTES_PER_NANOSECOND: u64 = 6;
+/// How long kernels stand still before that is reported, while the host might yet launch their partner.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pace {
+    Busy,
+    /// Kernels are running, but none can move for now.
+    Stuck,
+    /// Nothing can happen until the host does something.
+    Idle,
+}
 
 pub(crate) struct Chip {
     pub memory: MmapMut,
@@ -22,6 +36,8 @@ pub(crate) struct Chip {
     /// For each kernel, the launches that wait only for it to be free. No line is empty.
     lines: Vec<VecDeque<(Job, Ticket)>>,
     running: Vec<(Job, Ticket)>,
+    /// When the present standstill began, and whether the user has been warned of it.
+    standstill: Option<(Instant, bool)>,
 }
 
 impl Job {
@@ -33,7 +49,7 @@ impl Job {
 impl Chip {
     pub fn new(memory: MmapMut) -> Self {
         let (agenda, lines, running) = Default::default();
-        Self { memory, agenda, has_faulted: false, nanoseconds: 1.0, lines, running }
+        Self { memory, agenda, has_faulted: false, nanoseconds: 1.0, lines, running, standstill: None }
     }
 
     pub fn now(&self) -> u64 {
@@ -72,21 +88,21 @@ impl Chip {
         }
     }
 
-    /// Lets a little time pass. False if nothing can happen until the host does something.
-    pub fn step(&mut self) -> bool {
+    /// Lets a little time pass. `is_awaited` says that the host is blocked meanwhile.
+    pub fn step(&mut self, is_awaited: bool) -> Pace {
         if self.running.is_empty() && self.lines.is_empty() {
-            return false;
+            return Pace::Idle;
         }
         let run = || {
             self.start_launches();
-            self.run_kernels();
+            self.run_kernels(is_awaited);
         };
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             self.fault("error: this is a fault in Sluice; please report it with the kernel that caused it\n");
         }
         self.lines.retain(|line| !line.is_empty());
         self.dispatch();
-        true
+        if self.standstill.is_some() { Pace::Stuck } else { Pace::Busy }
     }
 
     /// A chip holds one program, and each kernel takes one launch at a time.
@@ -107,12 +123,14 @@ impl Chip {
         self.running.iter().position(|(job, _)| job.kernel == kernel).expect("only a launched kernel ends")
     }
 
-    fn run_kernels(&mut self) {
+    fn run_kernels(&mut self, is_awaited: bool) {
         let executable = self.running[0].0.executable.clone();
         let (mut engine, period) = (lock(&executable.engine), 1e3 / executable.board.clock_mhz);
         let before = engine.cycle();
         let ended = engine.run(SLICE_CYCLES, &mut self.memory);
         self.nanoseconds += (engine.cycle() - before) as f64 * period;
+        drop(engine);
+        let earlier = self.standstill.take();
         match ended {
             Some(Ended::Finished { kernel, cycles }) => {
                 let (_, ticket) = self.running.remove(self.position(kernel));
@@ -124,14 +142,42 @@ impl Chip {
                 let (program, launch) = (&executable.program, &self.running[self.position(kernel)].0.launch);
                 self.fault(&access.diagnostic(&program.kernels[kernel], launch).render(&program.sources));
             }
+            Some(Ended::Faulted(diagnostic)) => self.fault(&diagnostic.render(&executable.program.sources)),
+            Some(Ended::Stuck(standstill)) => {
+                let (since, has_warned) = earlier.unwrap_or((Instant::now(), false));
+                let is_late = since.elapsed() > PATIENCE;
+                self.standstill = Some((since, has_warned));
+                match self.judge(&executable, &standstill) {
+                    Verdict::Deadlock(error) if is_awaited || is_late => {
+                        lock(&executable.engine).abort();
+                        self.fault(&error.render(&executable.program.sources));
+                    }
+                    Verdict::Waiting(warning) if is_late && !has_warned => {
+                        eprint!("{}", warning.render(&executable.program.sources));
+                        self.standstill = Some((since, true));
+                    }
+                    Verdict::Busy => self.standstill = None,
+                    _ => {}
+                }
+            }
             None => {}
         }
+    }
+
+    fn judge(&self, executable: &Arc<Executable>, standstill: &Standstill) -> Verdict {
+        let mut states = vec![KernelState::Idle; executable.program.kernels.len()];
+        let held = self.agenda.behind(self.running.iter().map(|(_, ticket)| &*ticket.event));
+        for job in held.iter().filter(|job| Arc::ptr_eq(&job.executable, executable)) {
+            states[job.kernel] = KernelState::HeldBack;
+        }
+        self.running.iter().for_each(|(job, _)| states[job.kernel] = KernelState::Running(&job.launch));
+        judge(&executable.program, standstill, &states)
     }
 
     /// Prints an error, and fails every launch that is running.
     fn fault(&mut self, message: &str) {
         eprint!("{message}");
-        self.has_faulted = true;
+        (self.has_faulted, self.standstill) = (true, None);
         for (_, ticket) in std::mem::take(&mut self.running) {
             self.end(ticket, Status::Failed);
         }

@@ -2,7 +2,7 @@
 //! Only a host that sleeps until a callback wakes it is served in the background.
 
 use crate::agenda::{Callback, Held, Ticket};
-use crate::chip::Chip;
+use crate::chip::{Chip, Pace};
 use crate::memory::Allocator;
 use crate::*;
 use memmap2::{MmapMut, MmapOptions};
@@ -74,6 +74,12 @@ impl Device {
         }
     }
 
+    /// Leaves time for another thread or a file to end a standstill.
+    fn pause(&self, state: MutexGuard<State>) {
+        self.publish(state);
+        thread::sleep(Duration::from_millis(1));
+    }
+
     pub fn board(&self) -> Board {
         self.state().board.clone()
     }
@@ -95,11 +101,14 @@ impl Device {
         state.board = board.clone();
     }
 
-    /// `bank` is a hint: it is taken modulo the board's banks, and a full bank spills into the others.
+    /// `bank` is a hint: it is taken modulo the board's banks, and a full bank spills into the others. Without one,
+    /// the emptiest bank is taken, so that streams spread over the banks where they are not interleaved.
     pub fn allocate(&self, bytes: u64, bank: Option<u32>) -> Option<Arc<Allocation>> {
         let State { board: Board { memory, .. }, allocator, .. } = &*self.state();
-        let in_bank =
-            bank.and_then(|bank| allocator.allocate(bytes, u64::from(bank % memory.banks) * memory.bank_bytes));
+        let start = |bank: u32| u64::from(bank % memory.banks) * memory.bank_bytes;
+        let room = |&bank: &u32| allocator.free_bytes(start(bank)..start(bank) + memory.bank_bytes);
+        let bank = bank.or_else(|| (0..memory.banks).rev().max_by_key(room));
+        let in_bank = bank.and_then(|bank| allocator.allocate(bytes, start(bank)));
         in_bank.or_else(|| allocator.allocate(bytes, 0)).map(Arc::new)
     }
 
@@ -134,7 +143,7 @@ impl Device {
     pub fn poll(&self) {
         let mut state = self.state();
         state.polls += 1;
-        state.chip.step();
+        state.chip.step(false);
         self.publish(state);
     }
 
@@ -150,9 +159,10 @@ impl Device {
                 return !event.has_failed();
             }
             state.polls += 1;
-            match state.chip.step() {
-                true => self.publish(state),
-                false => drop(self.changed.wait(state)),
+            match state.chip.step(true) {
+                Pace::Busy => self.publish(state),
+                Pace::Stuck => self.pause(state),
+                Pace::Idle => drop(self.changed.wait(state)),
             }
         }
     }
@@ -183,7 +193,7 @@ impl Device {
             } else if !state.chip.agenda.has_callbacks() {
                 state.attendant = None;
                 return;
-            } else if asleep_at == Some(state.polls) && state.chip.step() {
+            } else if asleep_at == Some(state.polls) && state.chip.step(false) == Pace::Busy {
                 self.publish(state);
             } else {
                 asleep_at = Some(state.polls);

@@ -1,8 +1,8 @@
 //! Devices, buffers, programs and queues, in safe Rust. The OpenCL driver is a thin layer over this.
 
-pub mod deadlock;
 mod agenda;
 mod chip;
+pub mod deadlock;
 mod device;
 mod engine;
 mod event;

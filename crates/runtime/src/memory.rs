@@ -28,6 +28,13 @@ impl Allocator {
         Arc::strong_count(&self.0) == 1
     }
 
+    pub fn free_bytes(&self, within: std::ops::Range<u64>) -> u64 {
+        lock(&self.0)
+            .iter()
+            .map(|(&start, size)| (start + size).min(within.end).saturating_sub(start.max(within.start)))
+            .sum()
+    }
+
     /// The first free range at or above `lowest`.
     pub fn allocate(&self, bytes: u64, lowest: u64) -> Option<Allocation> {
         let (mut free, needed) = (lock(&self.0), bytes.max(1).checked_next_multiple_of(ALIGNMENT)?);

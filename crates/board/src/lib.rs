@@ -14,6 +14,7 @@ const FORMAT: u32 = 1;
 
 const BOARDS: &[(&str, &str)] = &[
     ("a10gx", include_str!("../boards/a10gx.toml")),
+    ("p385a", include_str!("../boards/p385a.toml")),
     ("a10soc", include_str!("../boards/a10soc.toml")),
     ("de5net", include_str!("../boards/de5net.toml")),
     ("s10gx", include_str!("../boards/s10gx.toml")),

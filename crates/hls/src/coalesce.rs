@@ -5,8 +5,9 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sluice_board::GlobalMemory;
 use sluice_ir::*;
-use sluice_opt::affine::{Affine, Polynomial};
+use sluice_opt::affine::{Affine, Atom, Polynomial};
 use sluice_opt::dependence::Dependence;
+use std::collections::BTreeSet;
 
 const MAX_BYTES: u32 = 256;
 /// Lanes further apart than this and than a bus word get separate units.
@@ -20,6 +21,12 @@ pub struct Group {
     pub bytes: u32,
     pub align: u32,
     pub stride: Option<i32>,
+    /// Whether the address moves only with loop counters.
+    pub is_affine: bool,
+    /// Whether a lane is volatile or atomic.
+    pub is_ordered: bool,
+    /// The variables that keep the start from being a multiple of the bus word.
+    pub misaligned_by: Vec<String>,
 }
 
 pub struct Lane {
@@ -40,6 +47,17 @@ fn extent(lanes: &[Lane]) -> (i64, i64) {
     lanes.iter().fold((i64::MAX, i64::MIN), |(low, high), lane| {
         (low.min(lane.offset), high.max(lane.offset + i64::from(lane.bytes)))
     })
+}
+
+fn is_affine(affine: &Affine, offset: &Polynomial) -> bool {
+    offset.0.keys().flatten().all(|&atom| !matches!(atom, Atom::Opaque(value) if affine.kernel[value].scope.is_some()))
+}
+
+fn misaligned_by(affine: &Affine, offset: &Polynomial, word_bytes: u32) -> Vec<String> {
+    let loose = offset.0.iter().filter(|(_, coefficient)| coefficient.trailing_zeros() < word_bytes.ilog2());
+    let name = |atom: &Atom| if let Atom::Opaque(value) = *atom { affine.kernel[value].name.as_deref() } else { None };
+    let names: BTreeSet<_> = loose.flat_map(|(product, _)| product).filter_map(name).collect();
+    names.into_iter().map(str::to_owned).collect()
 }
 
 pub fn groups(
@@ -94,7 +112,7 @@ pub fn groups(
                     }
                 };
                 can_move
-                    && !(overlaps && (is_store || access.ordered))
+                    && !(overlaps && (group.is_ordered || access.ordered))
                     && high.max(end) - low.min(start) <= max_bytes
                     && (start - high).max(low - end) <= max_gap
             };
@@ -104,9 +122,20 @@ pub fn groups(
                     position[value] = position[groups[index].lanes[0].access];
                 }
                 groups[index].lanes.push(lane);
+                groups[index].is_ordered |= access.ordered;
             } else {
                 candidates.push(groups.len());
-                groups.push(Group { memory: access.memory, is_store, lanes: vec![lane], bytes: 0, align: 1, stride });
+                groups.push(Group {
+                    memory: access.memory,
+                    is_store,
+                    lanes: vec![lane],
+                    bytes: 0,
+                    align: 1,
+                    stride,
+                    is_affine: is_affine(affine, &offset),
+                    is_ordered: access.ordered,
+                    misaligned_by: misaligned_by(affine, &offset, bus.word_bytes()),
+                });
             }
         }
     }

@@ -47,7 +47,8 @@ impl Facts {
             let Op::Loop(id) = kernel[*shaped.get(&source.loop_inst(id))?].op else { return None };
             Some(Dependence { from, to, carrier: Some((id, distance)), ..old })
         };
-        let dependences: Vec<_> = dependences(&affine).into_iter().filter_map(&mut translate).collect();
+        let possible = dependences(&affine).into_iter().filter(|pair| !crate::memory::is_void(&affine, pair));
+        let dependences: Vec<_> = possible.filter_map(&mut translate).collect();
         let pattern = |value: Value| {
             let old = kernel[value].origin.expect("accesses keep their origin");
             let offset = affine.offset(old);

@@ -21,6 +21,7 @@ pub struct Interface {
     pub sites: Vec<SiteProbe>,
     /// For each kernel of a design with channels, the observed signal that it admits a token somewhere.
     pub activity: Vec<usize>,
+    pub probes: Vec<crate::probes::KernelProbes>,
 }
 
 /// Addresses count words. An autorun kernel has no registers.

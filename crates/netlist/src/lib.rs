@@ -7,6 +7,7 @@ mod cell;
 mod fifo;
 pub mod interface;
 mod pipeline;
+pub mod probes;
 mod storage;
 pub mod timing;
 pub mod verilog;

@@ -1,6 +1,6 @@
 //! The contents of `report.json` and `synth.json`.
 
-use crate::{Channel, Loop};
+use crate::{Access, Bandwidth, Channel, Loop};
 use serde::{Deserialize, Serialize};
 
 pub const SCHEMA: u32 = 1;
@@ -19,6 +19,7 @@ pub struct Report {
     pub memories: Vec<Memory>,
     pub storage: Vec<Storage>,
     pub accesses: Vec<Access>,
+    pub bandwidths: Vec<Bandwidth>,
     pub channels: Vec<Channel>,
 }
 
@@ -79,17 +80,6 @@ pub struct Storage {
     pub width: u32,
     pub depth: u32,
     pub ram_blocks: u64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Access {
-    pub kernel: String,
-    #[serde(flatten)]
-    pub place: Place,
-    pub buffer: String,
-    pub kind: String,
-    pub width_bits: u32,
-    pub unit: String,
 }
 
 pub fn to_json(data: &impl Serialize) -> String {

@@ -3,7 +3,7 @@
 
 mod circuit;
 mod codegen;
-mod dram;
+pub mod dram;
 mod machine;
 mod native;
 pub mod verilated;

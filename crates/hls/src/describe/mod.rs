@@ -30,7 +30,8 @@ pub fn report(name: &str, program: &Program, board: &Board, plans: &[Plan], buil
             .flat_map(|(plan, rams)| memories::memories(plan, rams, &ledger, sources))
             .collect(),
         storage: area::storage(built, &ledger, sources),
-        accesses: plans.iter().flat_map(|plan| accesses::accesses(plan, sources)).collect(),
+        accesses: accesses::accesses(plans, built, &ledger, sources),
+        bandwidths: plans.iter().flat_map(|plan| accesses::bandwidths(plan, sources)).collect(),
         channels: channels::channels(program, board),
     }
 }

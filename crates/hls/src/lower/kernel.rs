@@ -159,6 +159,8 @@ pub fn build<'n>(
         let admits: Vec<_> = frame.admissions.iter().map(|&(_, admits, _)| admits).collect();
         frame.interface.activity.push(net.observe(net.any(&admits)));
     }
+    let probes = super::probes::observe(&frame);
+    frame.interface.probes.push(probes);
     let rams = frame.rams.iter().map(|(&memory, ports)| (memory, build_ram(net, plan, memory, ports))).collect();
     // The flags are sampled together, so a token is always seen in one place or another.
     let sampled: Vec<_> = frame.busy.chunks(16).map(|flags| net.delayed_flag("busy", net.any(flags))).collect();
@@ -186,7 +188,7 @@ fn memory_unit<'n>(
         launch: control.launch,
         reserved: in_flight(schedule, schedule.slots[&request].stage),
         tokens: plan.sizes.unit_tokens[unit],
-        is_single: node.scope.is_none(),
+        shape: memory::Shape::of(plan, unit),
         has_reply: plan.graph.nodes.values().any(|node| node.kind == Kind::Reply(unit)),
     };
     // The unit is built round the operands that are constant.

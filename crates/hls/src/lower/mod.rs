@@ -5,6 +5,7 @@ mod channels;
 mod island;
 mod kernel;
 mod link;
+mod probes;
 mod registers;
 
 pub use channels::storage as channel_storage;

@@ -1,11 +1,24 @@
-//! Shares one Avalon-MM port among all units: one command or write beat a cycle, in turn, with reads answered in order.
+//! Shares each bank's Avalon-MM port among all units: one command or write beat a cycle, with reads answered in order.
+//!
+//! A unit keeps its turn while it has commands, and all readers come before all writers. So the busier the bank, the
+//! longer each stream stays in its row and the more seldom the bus turns round.
 
+use super::bursts::bank_word_bits;
 use sluice_board::GlobalMemory;
 use sluice_ir::{Expr, Graph, bits_for};
 use sluice_netlist::{Fifo, Net};
+use std::collections::BTreeMap;
+
+/// A turn ends after two to this power commands, so no unit starves.
+const TURN_BITS: u32 = 5;
 
 #[derive(Default)]
 pub struct Interconnect<'n> {
+    banks: BTreeMap<u32, Arbiter<'n>>,
+}
+
+#[derive(Default)]
+struct Arbiter<'n> {
     /// Each unit's commands, and the queue that its words go to or come from.
     readers: Vec<(Fifo<'n>, Fifo<'n>)>,
     writers: Vec<(Fifo<'n>, Fifo<'n>)>,
@@ -14,25 +27,33 @@ pub struct Interconnect<'n> {
 
 impl<'n> Interconnect<'n> {
     /// The reader never has more than `most_reads` commands unanswered, and has room for their words.
-    pub(super) fn add_reader(&mut self, commands: Fifo<'n>, words: Fifo<'n>, most_reads: u32) {
-        self.readers.push((commands, words));
-        self.most_reads += most_reads;
+    pub(super) fn add_reader(&mut self, bank: u32, commands: Fifo<'n>, words: Fifo<'n>, most_reads: u32) {
+        let arbiter = self.banks.entry(bank).or_default();
+        arbiter.readers.push((commands, words));
+        arbiter.most_reads += most_reads;
     }
 
     /// The writer issues a command only once it has all of the words.
-    pub(super) fn add_writer(&mut self, commands: Fifo<'n>, words: Fifo<'n>) {
-        self.writers.push((commands, words));
+    pub(super) fn add_writer(&mut self, bank: u32, commands: Fifo<'n>, words: Fifo<'n>) {
+        self.banks.entry(bank).or_default().writers.push((commands, words));
     }
 
-    /// Adds the ports, so it is called in the top module. Gives whether a write is kept waiting at the port.
-    pub fn build(self, net: &'n Net, bus: &GlobalMemory) -> Expr<'n> {
+    /// Adds the ports, so it is called in the top module. Gives whether a write is kept waiting at a port.
+    pub fn build(mut self, net: &'n Net, bus: &GlobalMemory) -> Expr<'n> {
+        let port = |bank: u32| self.banks.remove(&bank).unwrap_or_default().build(net, bus, bank);
+        net.any(&(0..bus.banks).map(port).collect::<Vec<_>>())
+    }
+}
+
+impl<'n> Arbiter<'n> {
+    fn build(self, net: &'n Net, bus: &GlobalMemory, bank: u32) -> Expr<'n> {
         let (waits, reply, has_reply) = (
-            net.input("mem_waitrequest", 1),
-            net.input("mem_readdata", bus.width_bits),
-            net.input("mem_readdatavalid", 1),
+            net.input(&bus.port_name(bank, "waitrequest"), 1),
+            net.input(&bus.port_name(bank, "readdata"), bus.width_bits),
+            net.input(&bus.port_name(bank, "readdatavalid"), 1),
         );
         let (word_bytes, length_bits) = (bus.word_bytes(), bits_for(bus.max_burst.into()));
-        let outputs = net.module("interconnect", "shares the memory port", net.pos(), || {
+        let outputs = net.module("interconnect", &format!("shares the port of bank {bank}"), net.pos(), || {
             let (reads, writes) = (net.state("read", 1, 0), net.state("write", 1, 0));
             let (advances, beats_left) = (!((reads.q | writes.q) & waits), net.register("beats_left", length_bits));
             let (bursting, has_tag_room) = (net.state("bursting", 1, 0), net.wire("has_tag_room", 1));
@@ -40,7 +61,9 @@ impl<'n> Interconnect<'n> {
             let wants: Vec<_> = units
                 .iter()
                 .enumerate()
-                .map(|(unit, (commands, _))| commands.valid & (has_tag_room | net.flag(unit >= self.readers.len())))
+                .map(|(unit, (commands, words))| {
+                    commands.valid & if unit < self.readers.len() { has_tag_room } else { words.valid }
+                })
                 .collect();
             let is_free = advances & !bursting.q;
             let turns = take_turns(net, &wants, is_free);
@@ -53,8 +76,7 @@ impl<'n> Interconnect<'n> {
             let command = |field: usize, width: u32| {
                 choose(&turns, units.iter().map(|(commands, _)| commands.fields[field]).collect(), width)
             };
-            let (address, length) =
-                (command(0, bits_for(bus.bytes() - 1) - word_bytes.ilog2()), command(1, length_bits));
+            let (address, length) = (command(0, bank_word_bits(bus)), command(1, length_bits));
             let (read_issues, write_issues) = issues.split_at(self.readers.len());
 
             let owners: Vec<_> = turns[self.readers.len()..]
@@ -84,7 +106,7 @@ impl<'n> Interconnect<'n> {
         });
         for (name, signal) in ["address", "burstcount", "read", "write", "writedata", "byteenable"].iter().zip(outputs)
         {
-            net.output(&format!("mem_{name}"), signal);
+            net.output(&bus.port_name(bank, name), signal);
         }
         outputs[3] & waits
     }
@@ -124,8 +146,8 @@ impl<'n> Interconnect<'n> {
     }
 }
 
-/// A flag for each unit, of which one is set. When `moves`, it passes to the next that wants it, round and round.
-fn take_turns<'n>(net: &'n Net, wants: &[Expr<'n>], moves: Expr<'n>) -> Vec<Expr<'n>> {
+/// A flag for each unit, of which one is set. When `may_move`, it can pass to the next that wants it, round and round.
+fn take_turns<'n>(net: &'n Net, wants: &[Expr<'n>], may_move: Expr<'n>) -> Vec<Expr<'n>> {
     if wants.len() < 2 {
         return vec![net.flag(true); wants.len()];
     }
@@ -135,6 +157,9 @@ fn take_turns<'n>(net: &'n Net, wants: &[Expr<'n>], moves: Expr<'n>) -> Vec<Expr
     let first_of = |flags: &[Expr<'n>]| {
         Expr::concat(&(0..flags.len()).map(|unit| flags[unit] & !net.any(&flags[..unit])).collect::<Vec<_>>())
     };
-    turn.set_if(moves & net.any(wants), net.any(&later).select(first_of(&later), first_of(wants)));
+    let (served, keeps) = (net.state("served", TURN_BITS + 1, 0), (turn.q & Expr::concat(wants)).any());
+    let moves = !keeps | served.q.sign();
+    served.set_if(may_move, served.q.plus(1).when(!moves));
+    turn.set_if(may_move & moves & net.any(wants), net.any(&later).select(first_of(&later), first_of(wants)));
     turns
 }

@@ -1,13 +1,38 @@
-//! The load unit. It fetches only the words that the request before did not, in bursts, with many under way.
+//! The load unit. It fetches only the words that it does not have, in bursts, with many under way.
 //!
-//! Requests wait in `pending` while their words are fetched. The last words fetched form a window, from which each
-//! reply is cut. Room for a word is reserved before it is asked for.
+//! Requests wait in `pending` while their words are fetched. Each reply is cut from a window of the last words fetched,
+//! or from a line of the cache.
 
-use super::bursts::{self, Words};
-use super::{FRONT_STAGES, Interconnect, Parts, UnitSpec};
+use super::bursts::Word;
+use super::fetch::{self, Fetcher};
+use super::{Interconnect, Parts, Traffic, UnitKind, UnitSpec, cache, varying};
 use crate::graph::Request;
-use sluice_ir::{Expr, Graph, bits_for};
+use sluice_ir::{Expr, Graph};
 use sluice_netlist::{Fifo, Net};
+
+/// What a request needs from memory, and where its data will then be.
+#[derive(Clone, Copy)]
+struct Need<'n> {
+    /// The words to fetch. They start at `first`, or else they `follow` the last one fetched.
+    count: Expr<'n>,
+    first: Expr<'n>,
+    follow: Expr<'n>,
+    place: Expr<'n>,
+    /// Whether it touches the most words that a request can.
+    is_long: Expr<'n>,
+    line: Expr<'n>,
+}
+
+impl<'n> Need<'n> {
+    fn fields(self) -> [Expr<'n>; 6] {
+        [self.count, self.place, self.is_long, self.line, self.first, self.follow]
+    }
+
+    fn at_head(queue: &Fifo<'n>) -> Self {
+        let [count, place, is_long, line, first, follow] = queue.fields[..] else { unreachable!("it holds needs") };
+        Self { count, first, follow, place, is_long, line }
+    }
+}
 
 pub(super) fn build<'n>(
     net: &'n Net,
@@ -16,121 +41,141 @@ pub(super) fn build<'n>(
     request: &Request<Expr<'n>>,
     interconnect: &mut Interconnect<'n>,
 ) -> Parts<'n> {
-    let words = spec.words();
-    let (requests, front_busy) = classify(net, spec, valid, request);
-    let [first, count, follow, ref position @ ..] = requests.fields[..] else {
-        unreachable!("`classify` gives these fields")
+    let (need, stages) = classify(net, spec, valid, request);
+    let (front_busy, reserved) = (net.any(&stages), spec.reserved + stages.len() as u32);
+    let requests = spec.queue(net, "requests", "requests", &need.fields(), reserved + 4);
+    requests.push(stages[stages.len() - 1], &varying(&need.fields()));
+
+    let need = Need::at_head(&requests);
+    let waiting = Need { first: net.flag(false), follow: net.flag(false), ..need };
+    let pending = spec.queue(net, "pending", "requests waiting for data", &waiting.fields(), spec.tokens);
+    let has_fetch_room = net.wire("has_fetch_room", 1);
+    let steps = requests.valid & spec.has_room(net, &pending, 1) & has_fetch_room;
+    let (is_first, is_last) = beats(net, spec, need.count, steps);
+    requests.pop(steps & is_last);
+    pending.push(steps & is_last, &varying(&waiting.fields()));
+
+    let (asks, address) = (steps & need.count.any(), net.register("word", need.first.width()));
+    let follows = match spec.shape.kind {
+        UnitKind::Cached => need.first.equals(address.q.plus(1)),
+        _ => need.follow | !is_first,
     };
-
-    let pending_fields = [&[count], position].concat();
-    let pending = spec.queue(net, "pending", "requests waiting for data", &pending_fields, spec.tokens);
-    let depth = data_depth(spec);
-    let data = Fifo::new(net, "fetched", &format!("fetched words of {}", spec.subject), &[spec.bus.width_bits], depth);
-    let (reserved, has_data_room) = (net.state("reserved", bits_for(depth.into()), 0), net.wire("has_data_room", 1));
-    let has_command_room = net.wire("has_command_room", 1);
-    let accepts = requests.valid & spec.has_room(net, &pending, 1) & has_command_room & has_data_room;
-    requests.pop(accepts);
-    pending.push(accepts, &pending_fields);
+    address
+        .set_if(asks, if spec.shape.words == 1 { need.first } else { follows.select(address.q.plus(1), need.first) });
+    let word = Word { valid: net.delayed_flag("asks", asks), address: address.q, follows: net.delayed(follows) };
     // With nothing more to add, a burst is worth less than the latency of waiting.
-    let is_idle = !requests.valid & !front_busy;
-    let fetch = Words { valid: accepts & count.any(), first, count, follow };
-    let bursts = bursts::gather(net, spec, &fetch, words, net.delayed_flag("idle", is_idle), has_command_room);
-    interconnect.add_reader(bursts.commands, data.clone(), depth);
+    let fetcher = fetch::build(net, spec, &word, net.delayed_flag("idle", !requests.valid & !front_busy), interconnect);
+    net.drive(has_fetch_room, fetcher.has_room);
 
-    let (reply, takes_word, replying) = answer(net, spec, &pending, &data);
-    let width = reserved.q.width();
-    reserved
-        .set(reserved.q + (count.resize(width).when(accepts) - net.delayed_flag("freed", takes_word).resize(width)));
-    let has_spare = || net.delayed_flag("data_room", reserved.q.below(reserved.q.like((depth + 1 - 2 * words).into())));
-    net.drive(has_data_room, if spec.is_single { net.flag(true) } else { has_spare() });
-    let has_room = spec.has_room(net, &requests, spec.reserved + FRONT_STAGES);
-    Parts { has_room, busy: vec![front_busy, requests.busy, pending.busy, replying, reply.busy], reply: Some(reply) }
+    let (reply, replying, is_splitting) = answer(net, spec, &pending, &fetcher);
+    let waits = [front_busy, requests.busy, pending.busy, replying];
+    Parts {
+        has_room: spec.has_room(net, &requests, reserved),
+        busy: vec![net.any(&waits), reply.busy],
+        reply: Some(reply),
+        traffic: Traffic {
+            word: word.valid,
+            opens_burst: fetcher.opens_burst,
+            awaits_memory: net.any(&waits),
+            is_splitting,
+        },
+    }
 }
 
-/// Enough words to cover the memory's latency at the expected stride.
-fn data_depth(spec: &UnitSpec) -> u32 {
-    let (words, word_bytes) = (spec.words(), spec.bus.word_bytes());
-    let bytes_per_token = spec.group.stride.map_or(u32::MAX, i32::unsigned_abs).min(words * word_bytes);
-    // An unaligned window that moves backwards is fetched whole.
-    let bytes_per_token = if words > 1 && spec.group.stride < Some(0) { words * word_bytes } else { bytes_per_token };
-    let needed = (spec.tokens * bytes_per_token).div_ceil(word_bytes).min(2 * spec.bus.latency + 32) + 2 * words + 2;
-    if spec.is_single { words } else { needed.max(16).next_power_of_two() }
+/// Counts the steps of a request, one for each of its `count` words. Gives whether this is its first, and its last.
+fn beats<'n>(net: &'n Net, spec: &UnitSpec<'_, 'n>, count: Expr<'n>, steps: Expr<'n>) -> (Expr<'n>, Expr<'n>) {
+    if spec.shape.words == 1 {
+        return (net.flag(true), net.flag(true));
+    }
+    let beat = net.state("beat", count.width(), 1);
+    let is_last = !beat.q.below(count);
+    beat.set_if(steps, is_last.select(beat.q.like(1), beat.q.plus(1)));
+    (beat.q.is(1), is_last)
 }
 
-/// Compares each request with the one before. Gives the queue of: the first word to fetch, how many, whether they follow
-/// the last fetched, and then where in the window the data will be.
+/// Finds which words a request must fetch. Also gives whether each of its stages holds a request.
 fn classify<'n>(
     net: &'n Net,
     spec: &UnitSpec<'_, 'n>,
     valid: Expr<'n>,
     request: &Request<Expr<'n>>,
-) -> (Fifo<'n>, Expr<'n>) {
-    let (arrived, compared) = (net.delayed_flag("arrived", valid), net.state("compared", 1, 0));
-    compared.set(arrived);
-    let (enabled, strict) = (net.delayed(net.any(request.predicates)), net.delayed(*request.strict));
-    let (word, place) =
-        (net.delayed(spec.word(*request.offset)), spec.place(*request.offset).map(|place| net.delayed(place)));
-    let (span, reads) = (spec.span(net, place), arrived & enabled);
+) -> (Need<'n>, Vec<Expr<'n>>) {
+    let arrived = net.delayed_flag("arrived", valid);
+    let compared = net.delayed_flag("compared", arrived);
+    let enabled = net.delayed(net.any(request.predicates));
+    let strict = net.delayed(*request.strict) | net.flag(spec.shape.is_fresh || spec.is_single());
+    let (word, place) = (net.delayed(spec.word(*request.offset)), net.delayed(spec.place(*request.offset)));
+    let (span, reads, clears) = (spec.span(net, place), arrived & enabled, spec.launch | arrived & strict);
+    let [first, later_span, enabled, place] =
+        [spec.address(word), span, enabled, place].map(|field| net.delayed(field));
+    let need = Need {
+        count: later_span.when(enabled),
+        first,
+        follow: net.flag(false),
+        place,
+        is_long: later_span.is(spec.shape.words.into()),
+        line: net.flag(false),
+    };
+    if spec.shape.kind == UnitKind::Cached {
+        let (line, hits) = cache::look_up(net, spec, &cache::Lookup { reads, clears, word });
+        let [count, first, place] = [need.count, first, place].map(|field| net.delayed(field));
+        let stages = vec![arrived, compared, net.delayed_flag("looked_up", compared)];
+        return (Need { count: count & !hits, first, place, line, ..need }, stages);
+    }
     let (last, has_window) = (net.register("last_word", word.width()), net.state("has_window", 1, 0));
-    last.set_if(reads, if spec.words() == 1 { word } else { word + span.plus(-1).resize(word.width()) });
-    has_window.latch(reads, spec.launch | arrived & strict);
+    last.set_if(reads, word + span.plus(-1).resize(word.width()));
+    has_window.latch(reads, clears);
 
     // The words from this request's first to the last one fetched, less one: all ones if it follows on.
     let behind = last.q - word;
-    let (low, high) = (behind.slice(0, span.width()), behind.above(span.width()));
-    let is_usable = has_window.q & !strict & net.flag(!spec.is_single);
-    let (overlaps, follows) = (net.delayed(is_usable & high.is(0)), net.delayed(is_usable & behind.all()));
-    let (low, span, word) = (net.delayed(low), net.delayed(span), net.delayed(word));
-    let reuses = overlaps & low.below(span);
-    let kept = low.plus(1).when(reuses);
-    let first = if spec.words() == 1 { word } else { word + kept.resize(word.width()) };
-    let mut fields = vec![first, (span - kept).when(net.delayed(enabled)), follows | reuses];
-    fields.extend(place.map(|place| net.delayed(place)));
-    fields.extend(span.as_constant().is_none().then(|| span.is(spec.words().into())));
-    let requests = spec.queue(net, "requests", "requests", &fields, spec.reserved + FRONT_STAGES + 4);
-    requests.push(compared.q, &fields);
-    (requests, arrived | compared.q)
+    let is_usable = has_window.q & !strict;
+    let (overlaps, follows) = (is_usable & behind.above(span.width()).is(0), is_usable & behind.all());
+    let low = net.delayed(behind.slice(0, span.width()));
+    // Only the words of the request before are sure to be in the window.
+    let reuses = net.delayed(overlaps) & low.below(later_span) & low.below(net.delayed(net.hold(span, reads)));
+    let count = (later_span - low.plus(1).when(reuses)).when(enabled);
+    (Need { count, follow: net.delayed(follows) | reuses, ..need }, vec![arrived, compared])
 }
 
-/// Moves fetched words into the window and cuts replies from it. Gives the replies, when a word is taken, and whether a
-/// reply is on its way.
+/// Takes fetched words and cuts replies from them. Gives the replies, whether one is on its way, and whether a word
+/// that completed none has left a gap among them.
 fn answer<'n>(
     net: &'n Net,
     spec: &UnitSpec<'_, 'n>,
     pending: &Fifo<'n>,
-    data: &Fifo<'n>,
+    fetcher: &Fetcher<'n>,
 ) -> (Fifo<'n>, Expr<'n>, Expr<'n>) {
-    let (count, words, bits) = (pending.fields[0], spec.words(), spec.group.bytes * 8);
-    let cut = net.wire("reply", bits);
-    let reply = spec.queue(net, "replies", "replies", &[cut], 8);
-    let (taken, needs_word) = (net.state("taken", count.width(), 0), count.any());
-    let steps = pending.valid & spec.has_room(net, &reply, 2) & (data.valid | !needs_word);
-    let is_complete = if words == 1 { net.flag(true) } else { !needs_word | taken.q.plus(1).equals(count) };
-    let takes_word = steps & needs_word;
-    taken.set_if(steps, taken.q.plus(1).when(!is_complete));
-    pending.pop(steps & is_complete);
-    data.pop(takes_word);
+    let (need, bits, is_cached) = (Need::at_head(pending), spec.group.bytes * 8, spec.shape.kind == UnitKind::Cached);
+    let (cut, stages) = (net.wire("reply", bits), 1 + u32::from(is_cached));
+    let reply = spec.queue(net, "replies", "replies", &[cut], 1);
+    let steps = pending.valid & spec.has_room(net, &reply, stages + 1) & (fetcher.valid | !need.count.any());
+    let (takes_word, completes) = (steps & need.count.any(), steps & beats(net, spec, need.count, steps).1);
+    pending.pop(completes);
+    net.drive(fetcher.take, takes_word);
 
-    let mut window: Vec<Expr> = std::iter::successors(Some(data.fields[0]), |&newer| Some(net.hold(newer, takes_word)))
-        .skip(1)
-        .take(words as usize)
-        .collect();
-    window.reverse();
-    let mut bytes = Expr::concat(&window);
-    if let Some(&is_long) = pending.fields.get(2) {
+    let mut bytes = if is_cached {
+        cache::word(net, spec, need.line, takes_word, fetcher.data)
+    } else if spec.is_single() && spec.shape.words == 1 && spec.bus.banks == 1 {
+        // Its queue is a register, which keeps the word.
+        fetcher.data
+    } else {
+        let newest_first = std::iter::successors(Some(fetcher.data), |&newer| Some(net.hold(newer, takes_word)));
+        let mut window: Vec<Expr> = newest_first.skip(1).take(spec.shape.words as usize).collect();
+        window.reverse();
+        let window = Expr::concat(&window);
         // An access that touches one word fewer starts in the window's second.
-        bytes = net.delayed(is_long).select(bytes, bytes.shift_down(spec.bus.width_bits));
+        net.delayed(need.is_long).select(window, window.shift_down(spec.bus.width_bits))
+    };
+    let place = net.delay_line(need.place, stages, None);
+    // The longest shift comes first, after which fewer bits matter.
+    for bit in (0..place.width()).rev() {
+        let distance = (spec.group.align * 8) << bit;
+        let width = (bits + distance - spec.group.align * 8).min(bytes.width());
+        bytes = place.bit(bit).select(bytes.shift_down(distance).resize(width), bytes.resize(width));
     }
-    if let Some(place) = pending.fields.get(1).map(|&place| net.delayed(place)) {
-        // The longest shift comes first, after which fewer bits matter.
-        for bit in (0..place.width()).rev() {
-            let distance = (spec.group.align * 8) << bit;
-            let width = (bits + distance - spec.group.align * 8).min(bytes.width());
-            bytes = place.bit(bit).select(bytes.shift_down(distance).resize(width), bytes.resize(width));
-        }
-    }
-    let replying = net.delayed_flag("replying", steps & is_complete);
     net.drive(cut, bytes.resize(bits));
-    reply.push(replying, &[cut]);
-    (reply, takes_word, replying)
+    let replying = std::iter::successors(Some(completes), |&flag| Some(net.delayed_flag("replying", flag)));
+    let replying: Vec<_> = replying.skip(1).take(stages as usize).collect();
+    reply.push(replying[replying.len() - 1], &[cut]);
+    (reply, net.any(&replying), net.delay_line(steps & !completes, stages + 1, None))
 }

@@ -1,22 +1,27 @@
 //! Load and store units, and the interconnect that joins them to the memory port.
 
+mod apart;
 mod bursts;
+mod cache;
+mod fetch;
 mod interconnect;
 mod load;
+mod shape;
 mod store;
 
+pub use apart::is_void;
+pub use cache::lines as cache_lines;
 pub use interconnect::Interconnect;
+pub use shape::{Shape, UnitKind};
 
 use crate::coalesce::Group;
 use crate::graph::Request;
 use sluice_board::GlobalMemory;
 use sluice_ir::{BigUint, Expr, Graph, OFFSET_BITS, bits_for};
-use sluice_netlist::{Fifo, Net};
+use sluice_netlist::{Fifo, ModuleId, Net};
 
 /// A burst that has been open for this many cycles is sent, however short.
 pub const MAX_BURST_AGE: u64 = 32;
-/// The cycles that a request spends in registers before it reaches its unit's queue.
-const FRONT_STAGES: u32 = 2;
 
 /// What a unit is built from.
 pub struct UnitSpec<'a, 'n> {
@@ -31,8 +36,7 @@ pub struct UnitSpec<'a, 'n> {
     pub reserved: u32,
     /// The requests that it holds between their arrival and their reply.
     pub tokens: u32,
-    /// It gets one request in a launch, so no queue needs more than one place.
-    pub is_single: bool,
+    pub shape: Shape,
     pub has_reply: bool,
 }
 
@@ -45,6 +49,20 @@ pub struct MemoryUnit<'n> {
     pub has_room: Expr<'n>,
     pub reply: Option<Fifo<'n>>,
     pub busy: Expr<'n>,
+    pub traffic: Traffic<'n>,
+    pub module: ModuleId,
+}
+
+/// What the profiler counts.
+#[derive(Clone, Copy)]
+pub struct Traffic<'n> {
+    /// A bus word is asked for or written.
+    pub word: Expr<'n>,
+    pub opens_burst: Expr<'n>,
+    /// A reply waits for memory.
+    pub awaits_memory: Expr<'n>,
+    /// A load has no reply now because a request needs several words.
+    pub is_splitting: Expr<'n>,
 }
 
 /// Each operand of its [`Request`] is given as its width and, if it is constant, its value.
@@ -67,25 +85,42 @@ pub fn build<'n>(
     } else {
         load::build(net, spec, valid, &request, interconnect)
     };
-    MemoryUnit { valid, operands, has_room: parts.has_room, reply: parts.reply, busy: net.any(&parts.busy) }
+    MemoryUnit {
+        valid,
+        operands,
+        has_room: parts.has_room,
+        reply: parts.reply,
+        busy: net.any(&parts.busy),
+        traffic: parts.traffic,
+        module: net.current_module(),
+    }
 }
 
 struct Parts<'n> {
     has_room: Expr<'n>,
     reply: Option<Fifo<'n>>,
     busy: Vec<Expr<'n>>,
+    traffic: Traffic<'n>,
+}
+
+/// The fields that a unit's queue stores.
+fn varying<'n>(fields: &[Expr<'n>]) -> Vec<Expr<'n>> {
+    fields.iter().copied().filter(|field| field.as_constant().is_none()).collect()
+}
+
+/// The entries that a queue has at its lowest price: a LUT RAM's rows.
+fn free_depth(net: &Net) -> u32 {
+    net.device.lut_ram_shape.0.max(16)
 }
 
 impl<'n> UnitSpec<'_, 'n> {
-    /// The most bus words that one access can touch.
-    fn words(&self) -> u32 {
-        let word = self.bus.word_bytes();
-        (self.group.bytes + word - self.group.align.min(word)).div_ceil(word)
+    fn is_single(&self) -> bool {
+        self.shape.kind == UnitKind::Single
     }
 
     /// The width of a bus word's number within the memory.
     fn word_bits(&self) -> u32 {
-        bits_for(self.bus.bytes() - 1) - self.bus.word_bytes().ilog2()
+        bursts::bank_word_bits(self.bus) + self.bus.banks.ilog2()
     }
 
     /// An offset's word within the buffer.
@@ -94,45 +129,46 @@ impl<'n> UnitSpec<'_, 'n> {
         offset.slice(low, self.word_bits().min(OFFSET_BITS - low))
     }
 
-    /// An offset's place in its word, in units of the alignment; `None` if accesses start at a word's start.
-    fn place(&self, offset: Expr<'n>) -> Option<Expr<'n>> {
+    /// The number within the memory of a word of the buffer.
+    fn address(&self, word: Expr<'n>) -> Expr<'n> {
+        self.base.slice(self.bus.word_bytes().ilog2(), self.word_bits()) + word.resize(self.word_bits())
+    }
+
+    /// An offset's place in its word, in units of the alignment.
+    fn place(&self, offset: Expr<'n>) -> Expr<'n> {
         let (low, high) = (self.group.align.ilog2(), self.bus.word_bytes().ilog2());
-        (low < high).then(|| offset.slice(low, high - low))
+        if low < high { offset.slice(low, high - low) } else { offset.number(0u8, 1) }
     }
 
     /// The words that an access at `place` touches.
-    fn span(&self, net: &'n Net, place: Option<Expr<'n>>) -> Expr<'n> {
-        let (word, most) = (self.bus.word_bytes(), net.constant(self.words(), bits_for(self.words().into())));
-        let least = self.group.bytes.div_ceil(word);
-        match place.filter(|_| least < self.words()) {
-            Some(place) => place
-                .like(((least * word - self.group.bytes) / self.group.align).into())
-                .below(place)
-                .select(most, most.plus(-1)),
-            None => most,
+    fn span(&self, net: &'n Net, place: Expr<'n>) -> Expr<'n> {
+        let (word, words) = (self.bus.word_bytes(), self.shape.words);
+        let (least, most) = (self.group.bytes.div_ceil(word), net.constant(words, bits_for(words.into())));
+        if least == words {
+            return most;
         }
+        place
+            .like(((least * word - self.group.bytes) / self.group.align).into())
+            .below(place)
+            .select(most, most.plus(-1))
     }
 
+    /// A queue of at least `depth` entries like `fields`, which stores only those that are not constant.
     fn queue(&self, net: &'n Net, name: &str, holds: &str, fields: &[Expr<'n>], depth: u32) -> Fifo<'n> {
-        let widths: Vec<u32> = fields.iter().map(|field| field.width()).collect();
-        let mut queue = Fifo::new(
-            net,
-            name,
-            &format!("{holds} of {}", self.subject),
-            &widths,
-            if self.is_single { 1 } else { depth.max(16) },
-        );
-        // What reads a constant field then simplifies.
-        queue
-            .fields
-            .iter_mut()
-            .zip(fields)
-            .filter(|(_, field)| field.as_constant().is_some())
-            .for_each(|(head, field)| *head = *field);
+        let depth = if self.is_single() { depth.min(self.shape.words) } else { depth.max(free_depth(net)) };
+        let widths: Vec<u32> = varying(fields).iter().map(|field| field.width()).collect();
+        let mut queue = Fifo::new(net, name, &format!("{holds} of {}", self.subject), &widths, depth);
+        let mut heads = std::mem::take(&mut queue.fields).into_iter();
+        let head = |field: &Expr<'n>| field.as_constant().map_or_else(|| heads.next(), |_| Some(*field));
+        queue.fields = fields.iter().filter_map(head).collect();
         queue
     }
 
     fn has_room(&self, net: &'n Net, queue: &Fifo<'n>, pushes: u32) -> Expr<'n> {
-        if self.is_single { net.flag(true) } else { queue.has_room(pushes) }
+        if self.is_single() { net.flag(true) } else { queue.has_room(pushes) }
+    }
+
+    fn all_have_room(&self, net: &'n Net, queues: &[Fifo<'n>], pushes: u32) -> Expr<'n> {
+        net.all(&queues.iter().map(|queue| self.has_room(net, queue, pushes)).collect::<Vec<_>>())
     }
 }

@@ -1,0 +1,170 @@
+//! When a bank's DRAM moves each word. Times are in picoseconds, so the model keeps its own clock.
+//!
+//! Words move in the order of their commands. A row is opened as soon as its command has come and the row before it in
+//! that part of the chip is done with, which hides the delay if enough other words are ahead.
+
+use sluice_board::GlobalMemory;
+use std::collections::VecDeque;
+
+/// What a bank's data bus is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Activity {
+    #[default]
+    Idle,
+    Transfer,
+    /// Changing between reading and writing.
+    Turnaround,
+    RowMiss,
+    Refresh,
+}
+
+#[derive(Clone, Copy, Default)]
+struct OpenRow {
+    row: Option<u64>,
+    may_close: u64,
+}
+
+struct Times {
+    word: u64,
+    precharge: u64,
+    activate: u64,
+    activate_gap: u64,
+    write_recovery: u64,
+    read_to_write: u64,
+    write_to_read: u64,
+    refresh_interval: u64,
+    refresh: u64,
+    queue: u64,
+}
+
+pub struct Controller {
+    times: Times,
+    /// The words in a row, as a power of two.
+    row_bits: u32,
+    rows: Vec<OpenRow>,
+    bus_free: u64,
+    was_write: bool,
+    may_activate: u64,
+    next_refresh: u64,
+    /// What is still to come, each with its end.
+    agenda: VecDeque<(u64, Activity)>,
+}
+
+impl Controller {
+    pub fn new(memory: &GlobalMemory) -> Self {
+        let (dram, word, ps) = (&memory.dram, (1e6 / memory.clock_mhz).round() as u64, |ns: f64| (ns * 1e3) as u64);
+        Self {
+            times: Times {
+                word,
+                precharge: ps(dram.precharge_ns),
+                activate: ps(dram.activate_ns),
+                activate_gap: ps(dram.activate_gap_ns),
+                write_recovery: ps(dram.write_recovery_ns),
+                read_to_write: ps(dram.read_to_write_ns),
+                write_to_read: ps(dram.write_to_read_ns),
+                refresh_interval: ps(dram.refresh_interval_ns),
+                refresh: ps(dram.refresh_ns),
+                queue: word * u64::from(dram.queue_words),
+            },
+            row_bits: (dram.row_bytes / memory.word_bytes()).ilog2(),
+            rows: vec![OpenRow::default(); dram.open_rows as usize],
+            bus_free: 0,
+            was_write: false,
+            may_activate: 0,
+            next_refresh: ps(dram.refresh_interval_ns),
+            agenda: VecDeque::new(),
+        }
+    }
+
+    /// Whether it takes a command now.
+    pub fn has_room(&self, now: u64) -> bool {
+        self.bus_free < now + self.times.queue
+    }
+
+    /// Queues an access to a word of the bank, and gives when the word will move.
+    pub fn access(&mut self, now: u64, word: u64, is_write: bool) -> u64 {
+        let last_use = self.bus_free;
+        while self.next_refresh <= now.max(self.bus_free) {
+            self.refresh();
+        }
+        self.occupy(now, Activity::Idle);
+        if std::mem::replace(&mut self.was_write, is_write) != is_write {
+            let gap = if is_write { self.times.read_to_write } else { self.times.write_to_read };
+            self.occupy(last_use + gap, Activity::Turnaround);
+        }
+        let row = word >> self.row_bits;
+        let place = row as usize & (self.rows.len() - 1);
+        let open = self.rows[place];
+        if open.row != Some(row) {
+            let closed = now.max(open.may_close) + open.row.map_or(0, |_| self.times.precharge);
+            let opens = closed.max(self.may_activate);
+            self.may_activate = opens + self.times.activate_gap;
+            self.occupy(opens + self.times.activate, Activity::RowMiss);
+        }
+        let start = self.bus_free;
+        self.occupy(start + self.times.word, Activity::Transfer);
+        let recovery = if is_write { self.times.write_recovery } else { 0 };
+        self.rows[place] = OpenRow { row: Some(row), may_close: open.may_close.max(self.bus_free + recovery) };
+        start
+    }
+
+    fn refresh(&mut self) {
+        self.occupy(self.next_refresh, Activity::Idle);
+        self.occupy(self.bus_free + self.times.refresh, Activity::Refresh);
+        self.rows.fill(OpenRow { row: None, may_close: self.bus_free });
+        self.next_refresh += self.times.refresh_interval;
+    }
+
+    fn occupy(&mut self, until: u64, activity: Activity) {
+        if until > self.bus_free {
+            self.bus_free = until;
+            match self.agenda.back_mut() {
+                Some((end, last)) if *last == activity => *end = until,
+                _ => self.agenda.push_back((until, activity)),
+            }
+        }
+    }
+
+    /// Forgets what came before, so `now` must not go back.
+    pub fn activity(&mut self, now: u64) -> Activity {
+        while let Some(&(end, activity)) = self.agenda.front() {
+            if end > now {
+                return activity;
+            }
+            self.agenda.pop_front();
+        }
+        Activity::Idle
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The picoseconds that each of these accesses takes on average, when all are there at once.
+    fn pace(accesses: impl Iterator<Item = (u64, bool)>) -> u64 {
+        let mut controller = Controller::new(&sluice_board::Board::find("p385a").unwrap().memory);
+        let times: Vec<_> = accesses.take(41).map(|(word, is_write)| controller.access(0, word, is_write)).collect();
+        (times[40] - times[0]) / 40
+    }
+
+    #[test]
+    fn an_open_row_gives_a_word_each_cycle() {
+        assert_eq!(pace((0..).map(|word| (word, false))), 3750);
+    }
+
+    #[test]
+    fn rows_of_one_chip_bank_wait_for_each_other() {
+        assert_eq!(pace((0..).map(|row| (row * 128 * 8, false))), 3750 + 13_100 + 13_100);
+    }
+
+    #[test]
+    fn rows_of_different_chip_banks_open_side_by_side() {
+        assert_eq!(pace((0..).map(|row| (row * 128, false))), 6300);
+    }
+
+    #[test]
+    fn each_change_of_direction_costs_time() {
+        assert_eq!(pace((0..).map(|word| (word, word % 2 == 0))), 3750 + (7500 + 22_500) / 2);
+    }
+}

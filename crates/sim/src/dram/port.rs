@@ -1,0 +1,152 @@
+//! One bank's Avalon-MM port. A command acts on memory when it is taken, so the port keeps order.
+
+use super::{Activity, Controller};
+use crate::Pins;
+use sluice_board::{Board, GlobalMemory};
+use std::collections::VecDeque;
+
+/// The places of the port's signals among the pins.
+struct Signals {
+    address: usize,
+    length: usize,
+    read: usize,
+    write: usize,
+    write_data: usize,
+    enables: usize,
+    waits: usize,
+    read_data: usize,
+    has_read_data: usize,
+}
+
+pub struct Port {
+    signals: Signals,
+    bank: u32,
+    memory: GlobalMemory,
+    controller: Controller,
+    /// In picoseconds.
+    latency: u64,
+    /// When each word that has been read is due, and their data.
+    due: VecDeque<u64>,
+    data: VecDeque<u64>,
+    /// The next word of a write burst, and the beats that are left.
+    burst: (u64, u64),
+    stalls: Option<Stalls>,
+    /// What the DRAM does in this cycle.
+    pub activity: Activity,
+    /// Whether the port gives a word in this cycle, and whether it takes one.
+    pub replies: bool,
+    pub takes_word: bool,
+}
+
+/// Spells of calm and of trouble, so that queues both fill and drain.
+struct Stalls {
+    random: fastrand::Rng,
+    percent: [u8; 2],
+}
+
+impl Stalls {
+    /// Whether to hold back a command, and a reply.
+    fn next(&mut self) -> [bool; 2] {
+        if self.random.u8(..) < 3 {
+            self.percent = [(); 2].map(|()| [0, 0, 10, 50, 90, 100][self.random.usize(..6)]);
+        }
+        self.percent.map(|percent| self.random.u8(..100) < percent)
+    }
+}
+
+impl Port {
+    pub fn new(board: &Board, bank: u32, pins: &Pins, stall_seed: Option<u64>) -> Self {
+        let pin = |name: &str| pins.word(&board.memory.port_name(bank, name));
+        Self {
+            signals: Signals {
+                address: pin("address"),
+                length: pin("burstcount"),
+                read: pin("read"),
+                write: pin("write"),
+                write_data: pin("writedata"),
+                enables: pin("byteenable"),
+                waits: pin("waitrequest"),
+                read_data: pin("readdata"),
+                has_read_data: pin("readdatavalid"),
+            },
+            bank,
+            memory: board.memory.clone(),
+            controller: Controller::new(&board.memory),
+            // Half a cycle less, so that rounding never adds one.
+            latency: ((f64::from(board.memory.latency) - 0.5) * 1e6 / board.clock_mhz) as u64,
+            due: VecDeque::new(),
+            data: VecDeque::new(),
+            burst: (0, 0),
+            stalls: stall_seed.map(|seed| Stalls { random: fastrand::Rng::with_seed(seed), percent: [50; 2] }),
+            activity: Activity::Idle,
+            replies: false,
+            takes_word: false,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.due.clear();
+        self.data.clear();
+        self.burst = (0, 0);
+    }
+
+    pub fn serve(&mut self, now: u64, pins: &mut [u64], memory: &mut [u8]) {
+        let [holds_command, holds_reply] = self.stalls.as_mut().map_or([false; 2], Stalls::next);
+        let word_bytes = self.memory.word_bytes() as usize;
+        self.replies = !holds_reply && self.due.front().is_some_and(|&due| due <= now);
+        pins[self.signals.has_read_data] = self.replies.into();
+        if self.replies {
+            self.due.pop_front();
+            for pin in &mut pins[self.signals.read_data..][..word_bytes.div_ceil(8)] {
+                *pin = self.data.pop_front().unwrap_or_default();
+            }
+        }
+        let (reads, writes) = (pins[self.signals.read] != 0, pins[self.signals.write] != 0);
+        let is_clogged =
+            reads && self.due.len() > 2 * self.memory.latency as usize + self.memory.dram.queue_words as usize;
+        let waits = holds_command || is_clogged || !self.controller.has_room(now);
+        pins[self.signals.waits] = waits.into();
+        self.takes_word = writes && !waits;
+        let (first, length) = (pins[self.signals.address] >> word_bytes.ilog2(), pins[self.signals.length]);
+        if reads && !waits {
+            (first..first + length).for_each(|word| self.read(now, word, memory));
+        } else if self.takes_word {
+            let (word, left) = if self.burst.1 == 0 { (first, length) } else { self.burst };
+            self.burst = (word + 1, left.saturating_sub(1));
+            self.write(now, word, pins, memory);
+        }
+        self.activity = self.controller.activity(now);
+    }
+
+    /// A word's bytes, or as many as there are.
+    fn bytes<'m>(&self, word: u64, memory: &'m mut [u8]) -> &'m mut [u8] {
+        let word_bytes = u64::from(self.memory.word_bytes());
+        let start = self.memory.address_of(self.bank, word * word_bytes);
+        let [start, end] = [start, start + word_bytes].map(|address| memory.len().min(address as usize));
+        &mut memory[start..end]
+    }
+
+    fn read(&mut self, now: u64, word: u64, memory: &mut [u8]) {
+        let end = self.data.len() + self.memory.word_bytes().div_ceil(8) as usize;
+        for chunk in self.bytes(word, memory).chunks(8) {
+            let mut bytes = [0; 8];
+            bytes[..chunk.len()].copy_from_slice(chunk);
+            self.data.push_back(u64::from_le_bytes(bytes));
+        }
+        self.data.resize(end, 0);
+        self.due.push_back(self.controller.access(now, word, false) + self.latency);
+    }
+
+    fn write(&mut self, now: u64, word: u64, pins: &[u64], memory: &mut [u8]) {
+        self.controller.access(now, word, true);
+        for (at, chunk) in self.bytes(word, memory).chunks_mut(8).enumerate() {
+            let enables = (pins[self.signals.enables + at / 8] >> (at % 8 * 8)) as u8;
+            let data = pins[self.signals.write_data + at].to_le_bytes();
+            if enables == u8::MAX {
+                chunk.copy_from_slice(&data[..chunk.len()]);
+            } else if enables != 0 {
+                (0..chunk.len()).filter(|byte| enables >> byte & 1 != 0).for_each(|byte| chunk[byte] = data[byte]);
+            }
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! Translates LLVM's instructions and constant expressions, lane by lane.
 
 use crate::llvm::{LLVMIntPredicate, LLVMRealPredicate, Opcode, Opcode::*, Type, Val};
+use crate::math::ieee::Ieee;
 use crate::translator::{Leaves, Result, Translator};
 use sluice_ir::{Operator::*, *};
 
@@ -36,6 +37,8 @@ impl<'a> Translator<'a> {
         let args = value.operands().map(|operand| self.leaves(operand)).collect::<Result<Vec<_>>>()?;
         let widths = self.widths(value.ty());
         let leaves = match opcode {
+            // An event has no leaves.
+            _ if widths.is_empty() => Vec::new(),
             LLVMFreeze | LLVMAddrSpaceCast => args[0].clone(),
             LLVMBitCast => Expr::concat(&args[0]).split(widths),
             LLVMExtractElement => vec![args[1][0].pick(&args[0])],
@@ -82,12 +85,11 @@ pub fn map_lanes<'a>(
     widths: &[u32],
     operation: impl Fn(&[Expr<'a>], u32) -> Option<Expr<'a>>,
 ) -> Option<Leaves<'a>> {
-    let lane = |index: usize| args.iter().map(|arg| arg[index.min(arg.len() - 1)]).collect::<Vec<_>>();
-    widths.iter().enumerate().map(|(index, &width)| operation(&lane(index), width)).collect()
+    widths.iter().enumerate().map(|(index, &width)| operation(&lane(args, index), width)).collect()
 }
 
-pub fn negate_float(x: Expr<'_>) -> Expr<'_> {
-    Expr::concat(&[x.slice(0, x.width() - 1), !x.sign()])
+pub fn lane<'a>(args: &[Leaves<'a>], index: usize) -> Leaves<'a> {
+    args.iter().filter_map(|arg| arg.get(index).or(arg.last())).copied().collect()
 }
 
 fn scalar_operation<'a>(value: Val, opcode: Opcode, args: &[Expr<'a>], width: u32) -> Option<Expr<'a>> {
@@ -117,8 +119,8 @@ fn scalar_operation<'a>(value: Val, opcode: Opcode, args: &[Expr<'a>], width: u3
         LLVMUIToFP if args[0].width() <= 64 => UToF,
         LLVMFPToSI if width <= 64 => FToS,
         LLVMFPToUI if width <= 64 => FToU,
-        LLVMFNeg => return Some(negate_float(args[0])),
-        LLVMFSub => return Some(args[0].binary(FAdd, negate_float(args[1]))),
+        LLVMFNeg => return Some(args[0].fneg()),
+        LLVMFSub => return Some(args[0].fsub(args[1])),
         LLVMICmp => return Some(compare_integers(value.int_predicate(), args[0], args[1])),
         LLVMFCmp => return Some(compare_floats(value.real_predicate(), args[0], args[1])),
         _ => return None,

@@ -10,7 +10,7 @@ mod dialect;
 mod instruction;
 mod link;
 mod llvm;
-mod mangling;
+mod math;
 mod memory;
 mod prepare;
 mod signature;

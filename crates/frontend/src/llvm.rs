@@ -311,12 +311,16 @@ impl<'m> Val<'m> {
         Type(raw, PhantomData)
     }
 
-    /// The text of a global variable that holds a string literal.
-    pub fn as_string(self) -> Option<String> {
+    /// The bytes of a global variable that holds a string literal.
+    pub fn as_bytes(self) -> Option<Vec<u8>> {
         let array = self.initializer().filter(|array| array.ty().kind() == TypeKind::LLVMArrayTypeKind)?;
         let bytes =
             (0..array.ty().count() as u32).map_while(|at| array.element(at)?.as_integer().filter(|&byte| byte != 0));
-        Some(String::from_utf8_lossy(&bytes.map(|byte| byte as u8).collect::<Vec<_>>()).into_owned())
+        Some(bytes.map(|byte| byte as u8).collect())
+    }
+
+    pub fn as_string(self) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.as_bytes()?).into_owned())
     }
 }
 

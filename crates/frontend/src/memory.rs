@@ -283,7 +283,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn base(&self, memory: MemoryId) -> Expr<'a> {
+    pub fn base(&self, memory: MemoryId) -> Expr<'a> {
         let space = self.ir.kernel().memories[memory].space.clone();
         match space {
             Space::Global { param, .. } => self.ir.input(Input::Param(param), 64),

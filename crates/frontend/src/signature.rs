@@ -2,6 +2,7 @@
 
 use crate::Log;
 use crate::annotation::{self, ParamAttributes};
+use crate::builtins::is_ndrange;
 use crate::channels::End;
 use crate::dialect::attributes::{Subject, checked};
 use crate::llvm::{Module, TypeKind, Val};
@@ -25,17 +26,16 @@ pub fn read(module: &Module, function: Val, log: &mut Log) -> Result<Signature> 
     let attributes = checked(annotation::of_global(module, function, &mut log.sources), Subject::Kernel, log)?;
     let mut signature =
         Signature { name, pos, attributes, required_group_size: sizes.try_into().ok(), ..Default::default() };
-    signature.is_ndrange = items > 1 && !is_declared_task(&signature);
+    signature.is_ndrange = is_ndrange(function, &signature);
     check_attributes(&mut signature, log)?;
     Ok(signature)
 }
 
-/// Whether its attributes say that the kernel is one work-item.
-pub fn is_declared_task(signature: &Signature) -> bool {
-    signature.attributes.number("max_global_work_dim") == Some(0)
-}
-
 fn check_attributes(signature: &mut Signature, log: &mut Log) -> Result<()> {
+    if let Some(task) = signature.attributes.get("task").filter(|_| signature.is_ndrange) {
+        let message = format!("`task` has no effect, because `{}` has several work-items", signature.name);
+        log.warn(Diagnostic::warning("no-effect", task.pos, message, "remove it, or loop in place of using ids"));
+    }
     let Some(simd) = signature.attributes.get("num_simd_work_items").filter(|simd| simd.numbers != [1]) else {
         return Ok(());
     };
@@ -56,12 +56,6 @@ fn check_attributes(signature: &mut Signature, log: &mut Log) -> Result<()> {
 }
 
 impl<'a> Translator<'a> {
-    /// Makes this an NDRange kernel, for doing what only has a meaning among several work-items.
-    pub fn involve_other_items(&self) {
-        let signature = &mut self.ir.kernel_mut().signature;
-        signature.is_ndrange |= !is_declared_task(signature) && signature.attributes.get("task").is_none();
-    }
-
     pub fn bind_params(&mut self, annotated: &ParamAttributes) -> Result<()> {
         let function = self.function;
         for (value, index) in function.params().zip(0..) {

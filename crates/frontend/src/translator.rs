@@ -31,6 +31,7 @@ pub struct Translator<'a> {
     pub named_arrays: Vec<MemoryId>,
     /// Gathers the channels of all kernels.
     pub program: &'a mut Program,
+    pub print_buffer: Option<MemoryId>,
     pub pipes: FxHashMap<Val<'a>, End>,
     /// The variables that are `__local` though clang takes them for private.
     pub inner_locals: Vec<Val<'a>>,
@@ -57,6 +58,7 @@ pub fn translate(
         pragmas: FxHashMap::default(),
         named_arrays: Vec::new(),
         program,
+        print_buffer: None,
         pipes: FxHashMap::default(),
         inner_locals: function
             .all_instructions()
@@ -66,6 +68,7 @@ pub fn translate(
     };
     translator.bind_params(annotated)?;
     translator.region(None)?;
+    translator.order_shared_accesses();
     Ok(ir.finish())
 }
 

@@ -84,6 +84,8 @@ pub struct Signature {
     pub required_group_size: Option<[u32; 3]>,
     /// Which copy of an autorun kernel this is. `opt` makes each copy a kernel of its own, which never ends.
     pub compute_id: Option<[u32; 3]>,
+    /// Its calls of `printf`. If there are any, the last parameter is the buffer that they fill.
+    pub prints: Vec<crate::printf::Print>,
 }
 
 impl Signature {
@@ -92,6 +94,13 @@ impl Signature {
         let axes = self.attributes.get("num_compute_units").map_or(0, |counts| counts.numbers.len());
         let subscripts = self.compute_id.iter().flat_map(|id| id.iter().take(axes)).map(|index| format!("[{index}]"));
         self.name.clone() + &subscripts.collect::<String>()
+    }
+}
+
+impl Signature {
+    /// The parameters that the source declares and a host sets.
+    pub fn host_params(&self) -> &[Param] {
+        &self.params[..self.params.len() - usize::from(!self.prints.is_empty())]
     }
 }
 

@@ -9,6 +9,7 @@ mod kernel;
 mod launch;
 mod operator;
 mod print;
+pub mod printf;
 mod rewrite;
 mod simplify;
 mod source;

@@ -1,126 +1,158 @@
-//! Calls: LLVM's intrinsics and OpenCL's built-in functions.
+//! Calls: LLVM's intrinsics, the dialect's own calls and OpenCL's built-in functions.
+
+mod access;
+mod convert;
+mod float;
+mod integer;
+mod mangling;
+mod printf;
+mod vector;
+mod work_item;
+
+pub use work_item::is_ndrange;
 
 use crate::dialect::{AS_LOCAL, NAMES_ARRAY, RECEIVE, SEND};
-use crate::instruction::map_lanes;
-use crate::llvm::Val;
-use crate::mangling::{Element, Overload, demangle};
+use crate::instruction::{lane, map_lanes};
+use crate::llvm::{TypeKind, Val};
+use crate::math;
 use crate::translator::{Leaves, Result, Translator};
+use mangling::{Element, Overload, demangle};
 use sluice_ir::{Operator::*, *};
+
+/// The name of each built-in that a function calls.
+fn called(function: Val<'_>) -> impl Iterator<Item = String> {
+    function.all_instructions().filter_map(|call| Some(demangle(&call.callee()?.name())?.name.to_owned()))
+}
 
 impl<'a> Translator<'a> {
     pub fn call(&mut self, call: Val<'a>) -> Result<Leaves<'a>> {
         let symbol = call.callee().map(Val::name).unwrap_or_default();
-        let mut overload = demangle(&symbol);
         if let Some(intrinsic) = symbol.strip_prefix("llvm.").or(symbol.strip_prefix("sluice.")) {
-            match intrinsic.split('.').collect::<Vec<_>>()[..] {
-                ["dbg", kind @ ("declare" | "value")] => self.name_variable(call, kind == "declare"),
-                ["dbg" | "lifetime" | "assume", ..] | ["experimental", "noalias", ..] => {}
-                ["var", "annotation", ..] => self.annotate(call)?,
-                ["memcpy" | "memset", ..] => self.copy_or_fill(call)?,
-                ["ptr", "annotation", ..] => return self.annotate(call).and_then(|()| self.leaves(call.operand(0))),
-                ["expect", ..] => return self.leaves(call.operand(0)),
-                ["fmuladd", ..] => overload = Overload { name: "mad", element: Element::Float },
-                _ => return Err(self.unsupported(&format!("the intrinsic `{symbol}`"), "use standard OpenCL C")),
-            }
-            if overload.name == symbol {
-                return Ok(Vec::new());
-            }
+            return self.intrinsic(call, intrinsic);
         }
-        match overload.name {
-            RECEIVE | SEND => return self.transfer(call, overload.name == SEND),
-            AS_LOCAL => return self.leaves(call.operand(0)),
-            "mem_fence" | "read_mem_fence" | "write_mem_fence" => return Ok(Vec::new()),
-            "barrier" => {
-                self.involve_other_items();
-                self.ir.push(Op::Barrier, &[self.predicate], 0);
-                return Ok(Vec::new());
-            }
-            "get_compute_id" => {
-                let (axis, width) = (self.scalar(call.operand(0))?, self.widths(call.ty())[0]);
-                let along = |rest, id: u8| axis.is(id.into()).select(self.ir.push(Op::ComputeId(id), &[], 32), rest);
-                return Ok(vec![(0..3).fold(self.ir.constant(0u8, 32), along).resize(width)]);
-            }
-            _ => {}
-        }
-        if overload.name == NAMES_ARRAY {
-            for array in call.arguments() {
-                let memories = self.targets(array)?;
-                self.named_arrays.extend(memories);
-            }
-            return Ok(Vec::new());
-        }
-        let args = call.arguments().into_iter().map(|argument| self.leaves(argument)).collect::<Result<Vec<_>>>()?;
-        let widths = self.widths(call.ty());
-        let result = match self.work_item_query(overload.name, &args) {
-            Some(answer) => Some(vec![answer.resize(widths[0])]),
-            None => map_lanes(&args, &widths, |lane, _| per_lane(&overload, lane)).filter(|lanes| !lanes.is_empty()),
-        };
-        result.ok_or_else(|| match symbol.starts_with("_Z") || symbol == "printf" {
-            true => {
-                self.unsupported(&format!("the built-in function `{}`", overload.name), "write it as a helper function")
-            }
-            false => Diagnostic::error(
+        match (&symbol[..], demangle(&symbol)) {
+            (_, Some(overload)) => self.builtin(call, &overload),
+            (RECEIVE | SEND, _) => self.transfer(call, symbol == SEND),
+            (AS_LOCAL, _) => self.leaves(call.operand(0)),
+            ("printf", _) => self.printf(call),
+            _ => Err(Diagnostic::error(
                 "undefined",
                 self.ir.pos(),
                 format!("`{symbol}` is declared but never defined"),
-                "define it in this program",
-            ),
-        })
+                "define it in this program; for a function of an RTL library, include its C model",
+            )),
+        }
     }
 
-    fn work_item_query(&mut self, name: &str, args: &[Leaves<'a>]) -> Option<Expr<'a>> {
-        let ir = self.ir;
-        let required = ir.kernel().signature.required_group_size;
-        let id = |kind, axis| {
-            ir.kernel_mut().signature.is_ndrange = true;
-            ir.push(Op::WorkId(kind, axis), &[], 32)
-        };
-        let along = |axis: u8| {
-            Some(match name {
-                "get_global_id" => id(WorkId::Global, axis),
-                "get_local_id" => id(WorkId::Local, axis),
-                "get_group_id" => id(WorkId::Group, axis),
-                "get_global_size" => ir.input(Input::GlobalSize(axis), 32),
-                "get_local_size" => {
-                    required.map_or(ir.input(Input::LocalSize(axis), 32), |sizes| ir.constant(sizes[axis as usize], 32))
-                }
-                "get_num_groups" => ir.input(Input::GroupCount(axis), 32),
-                "get_global_offset" => ir.input(Input::GlobalOffset(axis), 32),
-                _ => return None,
-            })
-        };
-        if name == "get_work_dim" {
-            return Some(ir.input(Input::Dimensions, 32));
+    fn unknown_builtin(&self, name: &str) -> Diagnostic {
+        self.unsupported(&format!("the built-in function `{name}`"), "write it as a helper function")
+    }
+
+    fn arguments(&mut self, call: Val<'a>) -> Result<Vec<Leaves<'a>>> {
+        call.arguments().into_iter().map(|argument| self.leaves(argument)).collect()
+    }
+
+    fn intrinsic(&mut self, call: Val<'a>, intrinsic: &str) -> Result<Leaves<'a>> {
+        match intrinsic.split('.').collect::<Vec<_>>()[..] {
+            ["dbg", kind @ ("declare" | "value")] => self.name_variable(call, kind == "declare"),
+            ["dbg" | "lifetime" | "assume" | "prefetch", ..] | ["experimental", "noalias", ..] => {}
+            ["var", "annotation", ..] => self.annotate(call)?,
+            ["memcpy" | "memset", ..] => self.copy_or_fill(call)?,
+            ["ptr", "annotation", ..] => return self.annotate(call).and_then(|()| self.leaves(call.operand(0))),
+            ["expect", ..] => return self.leaves(call.operand(0)),
+            _ => {
+                let name = intrinsic.split('.').next().unwrap_or_default();
+                let (args, widths) = (self.arguments(call)?, self.widths(call.ty()));
+                let result = map_lanes(&args, &widths, |args, _| intrinsic_lane(name, args));
+                let unknown = || self.unsupported(&format!("the intrinsic `{intrinsic}`"), "use standard OpenCL C");
+                return result.filter(|lanes| !lanes.is_empty()).ok_or_else(unknown);
+            }
         }
-        let beyond = ir.constant(name.ends_with("size") || name == "get_num_groups", 32);
-        (0..3).try_fold(beyond, |rest, axis| {
-            let answer = along(axis)?;
-            Some(args[0][0].is(axis.into()).select(answer, rest))
-        })
+        Ok(Vec::new())
+    }
+
+    fn builtin(&mut self, call: Val<'a>, overload: &Overload) -> Result<Leaves<'a>> {
+        let name = overload.name;
+        match name {
+            NAMES_ARRAY => {
+                for array in call.arguments() {
+                    let memories = self.targets(array)?;
+                    self.named_arrays.extend(memories);
+                }
+            }
+            "barrier" | "wait_group_events" => self.barrier(),
+            "mem_fence" | "read_mem_fence" | "write_mem_fence" => self.fence(call)?,
+            "async_work_group_copy" | "async_work_group_strided_copy" => self.group_copy(call, overload)?,
+            "prefetch" => {}
+            _ if name.starts_with("vload") || name.starts_with("vstore") => return self.vector_access(call, name),
+            _ => {
+                return match name.strip_prefix("atomic_").or(name.strip_prefix("atom_")) {
+                    Some(operation) => self.atomic(call, operation, overload),
+                    None => self.computed(call, overload),
+                };
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// A function whose only effect is to store a second result through its last argument, if that is a pointer.
+    fn computed(&mut self, call: Val<'a>, overload: &Overload) -> Result<Leaves<'a>> {
+        let (mut args, widths) = (self.arguments(call)?, self.widths(call.ty()));
+        if widths.is_empty() || args.iter().any(Vec::is_empty) {
+            return Err(self.unknown_builtin(overload.name));
+        }
+        if let Some(answer) = self.work_item_query(overload.name, &args.concat()) {
+            return Ok(vec![answer.resize(widths[0])]);
+        }
+        if let Some(lanes) = vector::call(self.ir, overload.name, &args) {
+            return Ok(lanes);
+        }
+        let output = call.arguments().pop().filter(|last| last.ty().is_pointer());
+        args.truncate(args.len() - usize::from(output.is_some()));
+        let (is_vector, mut lanes) = (call.ty().kind() == TypeKind::LLVMVectorTypeKind, Vec::new());
+        for (index, &width) in widths.iter().enumerate() {
+            let results = self.on_lane(overload, &lane(&args, index), width, is_vector);
+            let results = results.ok_or_else(|| self.unknown_builtin(overload.name))?;
+            if let (Some(output), Some(&second)) = (output, results.get(1)) {
+                let bytes = second.width() / 8;
+                self.pointer(output, bytes, false)?.at(index as u32 * bytes).store(self.ir, self.predicate, second);
+            }
+            lanes.push(results[0]);
+        }
+        Ok(lanes)
+    }
+
+    fn on_lane(&self, overload: &Overload, args: &[Expr<'a>], width: u32, is_vector: bool) -> Option<Leaves<'a>> {
+        let name = overload.name.trim_start_matches("native_").trim_start_matches("half_");
+        Some(vec![match (name, args) {
+            (_, []) => return None,
+            ("select", &[a, b, pick]) => if is_vector { pick.sign() } else { pick.any() }.select(b, a),
+            ("bitselect", &[a, b, picks]) => a & !picks | b & picks,
+            (_, &[x]) if name.starts_with("convert_") => convert::lane(self.ir, &name[8..], overload.element, x, width),
+            _ if overload.element != Element::Float => integer::call(name, args, overload.element == Element::Signed)?,
+            _ => match float::test(name, args) {
+                Some(holds) => holds.extend(width, is_vector),
+                None => return float::call(name, args).or_else(|| math::call(self.ir, name, args, self.predicate)),
+            },
+        }])
     }
 }
 
-fn per_lane<'a>(overload: &Overload, args: &[Expr<'a>]) -> Option<Expr<'a>> {
-    let is_float = overload.element == Element::Float;
-    let less = |a: Expr<'a>, b: Expr<'a>| match overload.element {
-        Element::Signed => a.less(b),
-        Element::Unsigned => a.below(b),
-        Element::Float => a.compare(FLt, b),
+/// What clang makes of contracted expressions and of its own `__builtin_*` functions.
+fn intrinsic_lane<'a>(name: &str, args: &[Expr<'a>]) -> Option<Expr<'a>> {
+    let reversed = |x: Expr<'a>, unit: u32| {
+        Expr::concat(&x.split(vec![unit; (x.width() / unit) as usize]).into_iter().rev().collect::<Vec<_>>())
     };
-    // `fmin` and `fmax` give the other operand for a NaN.
-    let replaces = |a: Expr<'a>, wins: Expr<'a>| if is_float { wins | !a.compare(FEq, a) } else { wins };
-    let min = |a, b| replaces(a, less(b, a)).select(b, a);
-    let max = |a, b| replaces(a, less(a, b)).select(b, a);
-    Some(match (overload.name, args) {
-        ("min" | "fmin", &[a, b]) => min(a, b),
-        ("max" | "fmax", &[a, b]) => max(a, b),
-        ("clamp", &[x, low, high]) => min(max(x, low), high),
-        ("abs", &[x]) => less(x, x.like(0)).select(-x, x),
-        ("fabs", &[x]) => x.slice(0, x.width() - 1).resize(x.width()),
-        ("mad", &[a, b, c]) => a.binary(FMul, b).binary(FAdd, c),
-        ("sqrt", &[x]) => x.unary(FSqrt, x.width()),
-        ("clz", &[x]) => x.unary(LeadingZeros, x.width()),
-        ("popcount", &[x]) => x.unary(CountOnes, x.width()),
-        _ => return None,
-    })
+    match (name, args) {
+        ("fmuladd", _) => Some(float::call("mad", args)?[0]),
+        ("fabs" | "fma" | "sqrt" | "copysign" | "floor" | "ceil" | "trunc" | "rint" | "round", _) => {
+            Some(float::call(name, args)?[0])
+        }
+        ("ctlz", &[x, _]) => Some(x.unary(LeadingZeros, x.width())),
+        ("cttz", &[x, _]) => Some(reversed(x, 1).unary(LeadingZeros, x.width())),
+        ("ctpop", &[x]) => Some(x.unary(CountOnes, x.width())),
+        ("bswap", &[x]) => Some(reversed(x, 8)),
+        ("bitreverse", &[x]) => Some(reversed(x, 1)),
+        _ => None,
+    }
 }

@@ -89,6 +89,7 @@ const RULES: &[(&str, &[Subject], Takes)] = &[
 
 /// Those that are understood and change nothing, each with the reason.
 const IDLE: &[(&str, &str)] = &[
+    ("scheduler_target_fmax_mhz", "all kernels share the clock that `--clock` sets"),
     ("stall_enable", "Sluice's pipelines never stall in place"),
     ("use_stall_enable_clusters", "Sluice's pipelines never stall in place"),
 ];

@@ -76,6 +76,8 @@ pub fn respell(text: &str, log: &mut Log) -> String {
 
 fn prelude(is_called: impl Fn(&str) -> bool) -> String {
     let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    // Clang declares the built-ins that take pointers only under this macro of its header.
+    text += "#define __opencl_c_named_address_space_builtins 1\n";
     for space in ["private", "local", "global", "constant"] {
         text += &format!("void __attribute__((overloadable)) {NAMES_ARRAY}(const volatile {space} void *);\n");
     }

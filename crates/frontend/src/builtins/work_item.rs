@@ -1,0 +1,70 @@
+//! What a work-item can ask about itself, and how it waits for others.
+
+use super::called;
+use crate::dialect::{RECEIVE, SEND};
+use crate::llvm::Val;
+use crate::translator::{Result, Translator};
+use sluice_ir::*;
+
+const ID_QUERIES: &[&str] = &["get_global_id", "get_local_id", "get_group_id"];
+/// `CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE`.
+const ORDERS_CHANNELS: u64 = 2 | 4;
+
+/// Whether a kernel runs once for each of several work-items, which the vendor tells from what it calls.
+pub fn is_ndrange(function: Val, signature: &Signature) -> bool {
+    let involves_others = |name: &str| name == "barrier" || name.starts_with("atom") || name.starts_with("async_");
+    let is_group = signature.required_group_size.is_some_and(|sizes| sizes != [1; 3]);
+    let may_be_many = signature.attributes.get("task").is_none() && signature.attributes.get("autorun").is_none();
+    signature.attributes.number("max_global_work_dim") != Some(0)
+        && (is_group
+            || called(function).any(|name| ID_QUERIES.contains(&&name[..]) || may_be_many && involves_others(&name)))
+}
+
+impl<'a> Translator<'a> {
+    pub fn work_id(&self, kind: WorkId, axis: u8) -> Expr<'a> {
+        let is_ndrange = self.ir.kernel().signature.is_ndrange;
+        if is_ndrange { self.ir.push(Op::WorkId(kind, axis), &[], 32) } else { self.ir.constant(0u8, 32) }
+    }
+
+    pub fn barrier(&self) {
+        self.ir.push(Op::Barrier, &[self.predicate], 0);
+    }
+
+    /// A work-item's own accesses stay in order anyway. In a task with channels, a barrier orders those too.
+    pub fn fence(&mut self, call: Val<'a>) -> Result<()> {
+        let orders_channels = self.scalar(call.operand(0))?.as_u64().is_none_or(|flags| flags & ORDERS_CHANNELS != 0);
+        let has_channels = || self.function.all_instructions().any(|call| call.calls(RECEIVE) || call.calls(SEND));
+        if orders_channels && !self.ir.kernel().signature.is_ndrange && has_channels() {
+            self.barrier();
+        }
+        Ok(())
+    }
+
+    pub fn work_item_query(&self, name: &str, args: &[Expr<'a>]) -> Option<Expr<'a>> {
+        let ir = self.ir;
+        let required = ir.kernel().signature.required_group_size;
+        let along = |axis: u8| {
+            Some(match name {
+                "get_global_id" => self.work_id(WorkId::Global, axis),
+                "get_local_id" => self.work_id(WorkId::Local, axis),
+                "get_group_id" => self.work_id(WorkId::Group, axis),
+                "get_compute_id" => ir.push(Op::ComputeId(axis), &[], 32),
+                "get_global_size" => ir.input(Input::GlobalSize(axis), 32),
+                "get_local_size" => {
+                    required.map_or(ir.input(Input::LocalSize(axis), 32), |sizes| ir.constant(sizes[axis as usize], 32))
+                }
+                "get_num_groups" => ir.input(Input::GroupCount(axis), 32),
+                "get_global_offset" => ir.input(Input::GlobalOffset(axis), 32),
+                _ => return None,
+            })
+        };
+        if name == "get_work_dim" {
+            return Some(ir.input(Input::Dimensions, 32));
+        }
+        let beyond = ir.constant(name.ends_with("size") || name == "get_num_groups", 32);
+        (0..3).try_fold(beyond, |rest, axis| {
+            let answer = along(axis)?;
+            Some(args[0].is(axis.into()).select(answer, rest))
+        })
+    }
+}

@@ -1,4 +1,5 @@
-//! The `.aocx` file: a line that gives its format, then JSON. It holds no IR, so every later release can open it.
+//! The `.aocx` file: a line that gives its format and a checksum, then JSON. It holds no IR, so
+//! every later release can open it.
 
 use serde::{Deserialize, Serialize};
 use sluice_board::Board;
@@ -43,25 +44,32 @@ pub enum Stage {
     Executable,
 }
 
+fn checksum(body: &str) -> String {
+    blake3::hash(body.as_bytes()).to_hex()[..16].to_owned()
+}
+
 impl Binary {
     pub fn to_bytes(&self) -> Vec<u8> {
-        format!("{MAGIC}{FORMAT}\n{}", sluice_report::to_json(self)).into_bytes()
+        let body = sluice_report::to_json(self);
+        format!("{MAGIC}{FORMAT} {}\n{body}", checksum(&body)).into_bytes()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         let text = String::from_utf8_lossy(bytes);
-        let (format, body) = text
+        // Some hosts pass a padded buffer.
+        let (header, body) = text
+            .trim_end_matches('\0')
             .strip_prefix(MAGIC)
             .and_then(|rest| rest.split_once('\n'))
             .ok_or("it is not an .aocx made by Sluice\n  fix: compile its source again with Sluice's `aoc`")?;
-        if format.trim().parse() != Ok(FORMAT) {
+        let (format, sum) = header.split_once(' ').unwrap_or((header, ""));
+        if format.parse().is_ok_and(|format: u32| format > FORMAT) {
             return Err(format!(
                 "it has format {format}, which needs a newer Sluice\n  fix: upgrade, or compile its source again"
             ));
         }
-        // Some hosts pass a padded buffer.
-        serde_json::from_str(body.trim_end_matches('\0'))
-            .map_err(|error| format!("it is damaged ({error})\n  fix: compile its source again"))
+        let binary = Some(body).filter(|body| checksum(body) == sum).and_then(|body| serde_json::from_str(body).ok());
+        Ok(binary.ok_or("it is damaged\n  fix: compile its source again")?)
     }
 
     /// Joins objects and libraries. The result has the name and board of the last, as with the vendor's `aoc`.

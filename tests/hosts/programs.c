@@ -1,0 +1,86 @@
+/* Programs, wrong calls and kernels that fail. */
+#include "harness.h"
+
+static cl_program compile(const char *source) {
+    cl_program program = from_source(source), header = from_source("typedef struct { int a, b; } pair;\n"
+                                                                   "inline int twice(int x) { return 2 * x; }\n"
+                                                                   "int sum(pair p);\n");
+    const char *name = "lib/pair.h";
+    OK(clCompileProgram(program, 0, NULL, "-cl-kernel-arg-info", 1, &header, &name, NULL, NULL));
+    return program;
+}
+
+static void linking(void) {
+    cl_program parts[3] = {
+        compile("#include \"lib/pair.h\"\nstatic int own(void) { return 1; }\n"
+                "kernel void k(global int *restrict x) { pair p = {own(), twice(10)}; *x = sum(p); }"),
+        compile("#include \"lib/pair.h\"\nstatic int own(void) { return 300; }\n"
+                "int sum(pair p) { return twice(p.a) + p.b + own(); }")};
+    cl_int error;
+    parts[2] = parts[1] = clLinkProgram(context, 0, NULL, "-create-library", 1, parts + 1, NULL, NULL, &error);
+    OK(error);
+    cl_kernel kernel = kernel_of(clLinkProgram(context, 0, NULL, "", 2, parts, NULL, NULL, NULL), "k");
+    cl_mem buffer = zeros(1);
+    launch(kernel, buffer, 1, NULL);
+    EXPECT(peek(buffer, 0), 322);
+    cl_kernel_arg_type_qualifier qualifier;
+    OK(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifier, &qualifier, NULL));
+    EXPECT(qualifier, CL_KERNEL_ARG_TYPE_RESTRICT);
+    for (cl_uint count = 1; count <= 3; count += 2) {
+        char log[1000];
+        cl_program failed = clLinkProgram(context, 0, NULL, "", count, parts, NULL, NULL, &error);
+        EXPECT(error, CL_LINK_PROGRAM_FAILURE);
+        OK(clGetProgramBuildInfo(failed, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL));
+        EXPECT(strstr(log, "sum") != NULL, 1);
+    }
+}
+
+static void wrong_calls(void) {
+    cl_kernel kernel = build(INCREMENT);
+    cl_mem buffer = zeros(4), gone = zeros(4);
+    cl_int error, word;
+    size_t ten = 10, three = 3, length = 9;
+    const unsigned char *junk = (const unsigned char *)"\177ELF junk";
+    OK(clReleaseMemObject(gone));
+    EXPECT(clReleaseMemObject(gone), CL_INVALID_MEM_OBJECT);
+    EXPECT(clSetKernelArg(kernel, 0, sizeof gone, &gone), CL_INVALID_MEM_OBJECT);
+    EXPECT(clSetKernelArg(kernel, 0, sizeof queue, &queue), CL_INVALID_MEM_OBJECT);
+    EXPECT(clSetKernelArg(kernel, 1, sizeof buffer, &buffer), CL_INVALID_ARG_INDEX);
+    EXPECT(clSetKernelArg(kernel, 0, 4, &buffer), CL_INVALID_ARG_SIZE);
+    EXPECT(clEnqueueTask(queue, kernel, 0, NULL, NULL), CL_INVALID_KERNEL_ARGS);
+    EXPECT(clEnqueueTask(queue, NULL, 0, NULL, NULL), CL_INVALID_KERNEL);
+    EXPECT(clEnqueueTask((cl_command_queue)buffer, kernel, 0, NULL, NULL), CL_INVALID_COMMAND_QUEUE);
+    EXPECT(clRetainProgram((cl_program)kernel), CL_INVALID_PROGRAM);
+    EXPECT(clEnqueueNDRangeKernel(queue, kernel, 4, NULL, &ten, NULL, 0, NULL, NULL), CL_INVALID_WORK_DIMENSION);
+    EXPECT(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &ten, &three, 0, NULL, NULL), CL_INVALID_WORK_GROUP_SIZE);
+    EXPECT(clEnqueueReadBuffer(queue, buffer, CL_TRUE, (size_t)-2, 4, &word, 0, NULL, NULL), CL_INVALID_VALUE);
+    EXPECT(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, NULL, 0, NULL, NULL), CL_INVALID_VALUE);
+    EXPECT(clEnqueueMarkerWithWaitList(queue, 1, (cl_event *)&buffer, NULL), CL_INVALID_EVENT_WAIT_LIST);
+    EXPECT(clCreateBuffer(context, 0, (size_t)1 << 50, NULL, &error) || error != CL_INVALID_BUFFER_SIZE, 0);
+    EXPECT(clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, &error) || error != CL_INVALID_OPERATION, 0);
+    EXPECT(clCreateProgramWithBinary(context, 1, &device, &length, &junk, NULL, &error) || error != CL_INVALID_BINARY, 0);
+    EXPECT(clBuildProgram(from_source("kernel void k( {}"), 0, NULL, "", NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+    EXPECT(clBuildProgram(from_source(INCREMENT), 0, NULL, "-what", NULL, NULL), CL_INVALID_BUILD_OPTIONS);
+}
+
+static void out_of_bounds(void) {
+    cl_kernel kernel = build("kernel void k(global int *x) {\n\n x[get_global_id(0)] = 1;\n}");
+    cl_mem small = zeros(4), next = zeros(400);
+    launch(kernel, small, 400, NULL);
+    EXPECT(clFinish(queue), CL_OUT_OF_RESOURCES);
+    EXPECT(peek(next, 0), 0);
+    launch(kernel, next, 400, NULL);
+    EXPECT(peek(next, 399), 1);
+}
+
+/* Runs the kernel `k` of k.aocx, and prints what it writes. */
+static void stored(void) {
+    static unsigned char bytes[1 << 20];
+    const unsigned char *start = bytes;
+    size_t length = fread(bytes, 1, sizeof bytes, fopen("k.aocx", "rb"));
+    cl_mem buffer = zeros(1);
+    launch(kernel_of(clCreateProgramWithBinary(context, 1, &device, &length, &start, NULL, NULL), "k"), buffer, 1, NULL);
+    printf("%d\n", peek(buffer, 0));
+}
+
+MAIN(SCENARIO(linking), SCENARIO(wrong_calls), SCENARIO(out_of_bounds), SCENARIO(stored))

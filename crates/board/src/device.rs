@@ -34,6 +34,8 @@ pub struct Device {
     /// The ordering code, as the vendor's tools name it.
     pub part: String,
     pub lut_inputs: u32,
+    /// The LUTs that synthesis uses for each one that a cover for least area needs.
+    pub lut_factor: f64,
     /// Depth and width of a block with one write port and one read port.
     pub block_ram_shapes: Vec<(u32, u32)>,
     pub lut_ram_shape: (u32, u32),

@@ -36,6 +36,8 @@ pub struct Board {
     pub clock_mhz: f64,
     pub memory: GlobalMemory,
     #[serde(default)]
+    pub streams: Vec<Stream>,
+    #[serde(default)]
     pub budget: Budget,
     /// Replaces the device's table.
     delays: Option<Delays>,
@@ -45,6 +47,14 @@ pub struct Board {
     /// The vendor's name that selected this board, as it was typed.
     #[serde(skip)]
     pub alias: Option<String>,
+}
+
+/// A port of the board that a channel binds to with `io("name")`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stream {
+    pub name: String,
+    pub width_bits: u32,
 }
 
 /// How much of the device a design may take.

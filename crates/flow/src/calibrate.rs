@@ -8,7 +8,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use std::path::Path;
 
 /// A full design routes more slowly than a lone circuit, whose wires have no competition.
-pub const DEFAULT_MARGIN_PERCENT: u32 = 15;
+pub const DEFAULT_MARGIN_PERCENT: u32 = 10;
 /// Faster than any circuit, so the router works on every one.
 const TARGET_MHZ: f64 = 500.0;
 

@@ -12,6 +12,17 @@ pub struct Routed {
     placed: Value,
 }
 
+/// A net on a path.
+pub struct Hop<'a> {
+    pub net: &'a str,
+    /// Where it was written, each as `file:line.column-line.column`.
+    pub sources: Vec<&'a str>,
+    /// Of its driver and its route.
+    pub delay_ns: f64,
+    /// Where it ends.
+    pub tile: [u32; 2],
+}
+
 /// Says, before any time is spent, that a device cannot be routed.
 pub fn check(device: &Device) -> Result<(), String> {
     if device.nextpnr.is_empty() {
@@ -48,9 +59,8 @@ impl Routed {
             .collect()
     }
 
-    /// Each net on the slowest path between two registers, with the nanoseconds of its driver and its route,
-    /// and the tile where it ends.
-    pub fn critical_path(&self) -> Vec<(&str, f64, [u32; 2])> {
+    /// The slowest path between two registers.
+    pub fn critical_path(&self) -> Vec<Hop<'_>> {
         let mut paths = self.report["critical_paths"].as_array().into_iter().flatten();
         let clocked = paths.find(|path| path["from"] == path["to"] && path["from"] != "<async>");
         let (mut nets, mut delay) = (Vec::new(), 0.0);
@@ -58,10 +68,11 @@ impl Routed {
             delay += step["delay"].as_f64().unwrap_or(0.0);
             if let Some(net) = step["net"].as_str() {
                 let tile = [0, 1].map(|axis| step["to"]["loc"][axis].as_u64().unwrap_or(0) as u32);
-                nets.push((net, std::mem::take(&mut delay), tile));
+                let sources = step["sources"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+                nets.push(Hop { net, sources, delay_ns: std::mem::take(&mut delay), tile });
             }
         }
-        nets.last_mut().into_iter().for_each(|(_, last, _)| *last += delay);
+        nets.last_mut().into_iter().for_each(|last| last.delay_ns += delay);
         nets
     }
 

@@ -1,6 +1,6 @@
 //! Traces routed nets and cells back to the user's source, through the comments in the Verilog.
 
-use crate::nextpnr::Routed;
+use crate::nextpnr::{Hop, Routed};
 use serde_json::Value;
 use sluice_report::{PathStep, Place, Placement};
 use std::collections::{BTreeMap, HashMap};
@@ -19,23 +19,32 @@ pub fn critical_path(verilog: &[(String, String)], module: &Value, routed: &Rout
     }
     let mut steps: Vec<PathStep> = Vec::new();
     let mut unnamed = 0.0;
-    for (net, delay_ns, [x, y]) in routed.critical_path() {
+    for Hop { net, sources, delay_ns, tile: [x, y] } in routed.critical_path() {
         let names = bit_of.get(net).map_or(&[][..], |bit| &names_of[bit]).iter().copied().chain([net]);
         // Yosys names a net of its own after a neighbour, so such a name is the last resort.
         let origins = names.filter_map(|name| origin(name, &statements));
+        let written = sources.into_iter().filter_map(|source| statement(line_at(verilog, source)?));
+        let written = written.filter(|(_, place)| place.line != 0).map(|(name, place)| (1, name, place));
+        let origins = origins.map(|(suffix, name, place)| (suffix, name, place.clone())).chain(written);
         unnamed += delay_ns;
         let Some((_, signal, place)) = origins.min_by_key(|(suffix, _, place)| (*suffix, place.line == 0)) else {
             continue;
         };
-        match steps.last_mut().filter(|last| last.place == *place && (place.line != 0 || last.what == signal)) {
+        match steps.last_mut().filter(|last| last.place == place && (place.line != 0 || last.what == signal)) {
             Some(last) => (last.delay_ns, last.x, last.y) = (last.delay_ns + unnamed, x, y),
-            None => steps.push(PathStep { place: place.clone(), what: signal.into(), delay_ns: unnamed, x, y }),
+            None => steps.push(PathStep { place, what: signal.into(), delay_ns: unnamed, x, y }),
         }
         unnamed = 0.0;
     }
     steps.last_mut().into_iter().for_each(|last| last.delay_ns += unnamed);
     steps.iter_mut().for_each(|step| step.delay_ns = (step.delay_ns * 1e3).round() / 1e3);
     steps
+}
+
+fn line_at<'a>(verilog: &'a [(String, String)], source: &str) -> Option<&'a str> {
+    let (file, span) = source.strip_prefix("rtl/")?.split_once(':')?;
+    let line: usize = span.split('.').next()?.parse().ok()?;
+    verilog.iter().find(|(name, _)| name == file)?.1.lines().nth(line.checked_sub(1)?)
 }
 
 /// The signal or operator that a line of Verilog drives, and the line of source that it comes from.

@@ -57,6 +57,8 @@ impl Net {
             parent: None,
             purpose: purpose.into(),
             pos: Pos::default(),
+            storage: None,
+            compute_unit: None,
         });
         Self {
             device: device.clone(),
@@ -85,12 +87,28 @@ impl Net {
 
     /// A new module inside the current one.
     pub fn add_module(&self, name: &str, purpose: &str, pos: Pos) -> ModuleId {
+        let storage = self.preferred_storage();
         self.netlist.borrow_mut().modules.push(Module {
             name: name.into(),
             parent: Some(self.module.get()),
             purpose: purpose.into(),
             pos,
+            storage,
+            compute_unit: None,
         })
+    }
+
+    pub fn preferred_storage(&self) -> Option<Implementation> {
+        self.netlist.borrow().modules[self.module.get()].storage
+    }
+
+    /// Sets where the current module, and those added inside it later, put their delay lines and queues.
+    pub fn prefer_storage(&self, storage: Option<Implementation>) {
+        self.netlist.borrow_mut().modules[self.module.get()].storage = storage;
+    }
+
+    pub fn mark_compute_unit(&self, kernel: &str, compute_id: [u32; 3]) {
+        self.netlist.borrow_mut().modules[self.module.get()].compute_unit = Some((kernel.into(), compute_id));
     }
 
     pub fn inside<T>(&self, module: ModuleId, build: impl FnOnce() -> T) -> T {

@@ -1,6 +1,6 @@
 //! Cells, and the netlist that holds them. The comments here are the contract for the simulator and the writer.
 
-use crate::{Implementation, Unit};
+use crate::{Implementation, Tiling, Unit};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use sluice_ir::{Args, BigUint, Operator, Pos, Value};
 use std::sync::Arc;
@@ -69,6 +69,10 @@ pub struct Module {
     pub parent: Option<ModuleId>,
     pub purpose: String,
     pub pos: Pos,
+    /// Where storage goes that names no implementation. Modules inside inherit it.
+    pub storage: Option<Implementation>,
+    /// The kernel and compute id, if the module is one whole compute unit.
+    pub compute_unit: Option<(String, [u32; 3])>,
 }
 
 /// An address at or past `depth` reads anything and writes nothing.
@@ -83,6 +87,11 @@ pub struct Ram {
     pub implementation: Implementation,
     /// Empty unless it is a ROM.
     pub contents: Vec<BigUint>,
+    pub tiling: Tiling,
+    /// Whether the implementation was the compiler's free choice.
+    pub is_movable: bool,
+    /// The registers of a delay line or queue that is made of them. It then has no ports, and is here for the ledger.
+    pub chain: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Default)]

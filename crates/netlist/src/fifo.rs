@@ -34,8 +34,7 @@ impl<'n> Fifo<'n> {
         net.inside(module, || {
             let (push, pop) = (net.wire("push", 1), net.wire("pop", 1));
             let input = (spec.width > 0).then(|| net.wire("data_in", spec.width));
-            let is_block =
-                spec.depth > 1 && input.is_some() && spec.implementation_on(&net.device) == Implementation::BlockRam;
+            let is_block = spec.depth > 1 && input.is_some() && net.implementation(&spec) == Implementation::BlockRam;
             let (take, fill) =
                 (if is_block { net.wire("fetch", 1) } else { pop }, net.state("fill", bits_for(spec.depth.into()), 0));
             fill.count(push, take);
@@ -44,7 +43,9 @@ impl<'n> Fifo<'n> {
             let (mut valid, mut busy) = (stored.q, stored.q);
             let head = input.map(|input| {
                 if spec.depth == 1 {
-                    return net.hold(input, push);
+                    let entry = net.hold(input, push);
+                    net.list_registers(&StorageSpec { name: "entry".into(), ..spec.clone() }, &[entry]);
+                    return entry;
                 }
                 let ram = net.ram(&StorageSpec { name: "entries".into(), ..spec.clone() }, Vec::new());
                 let [tail, head] = [("tail", push), ("head", take)].map(|(name, moves)| {

@@ -2,6 +2,7 @@
 
 pub mod area;
 mod arithmetic;
+pub mod budget;
 mod builder;
 mod cell;
 mod fifo;
@@ -9,6 +10,7 @@ pub mod interface;
 mod pipeline;
 pub mod probes;
 mod storage;
+mod tiling;
 pub mod timing;
 pub mod verilog;
 
@@ -17,3 +19,4 @@ pub use cell::*;
 pub use fifo::Fifo;
 pub use pipeline::{Unit, UnitKey, Units};
 pub use storage::{Implementation, StorageSpec};
+pub use tiling::{Strip, Tiling};

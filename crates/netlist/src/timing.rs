@@ -1,5 +1,6 @@
 //! The delay model, and the chaining of operators within a clock period.
 
+use crate::{Implementation, StorageSpec, Tiling};
 use sluice_board::Device;
 use sluice_ir::{Operator, Operator::*, bits_for};
 
@@ -67,5 +68,26 @@ impl Timing {
             0 => Time { picoseconds: start.picoseconds + self.head, ..start },
             latency => Time { stage: start.stage + latency, picoseconds: self.tail },
         }
+    }
+}
+
+/// A clocked read of a RAM, with the logic that chooses among its tiles.
+pub fn ram_read(device: &Device, spec: &StorageSpec) -> Timing {
+    let (delays, implementation) = (&device.delays, spec.implementation_on(device));
+    // A LUT of six inputs chooses one of four; so do two of four, with the multiplexer that follows them.
+    let choice = |choices: u32| delays.lut * choices.next_power_of_two().ilog2().div_ceil(2);
+    // The users of a port choose its address.
+    let address = 2 * delays.lut;
+    match implementation {
+        Implementation::BlockRam => {
+            let height = Tiling::new(device, implementation, spec.width, spec.depth).height();
+            Timing { latency: 1, head: address, tail: delays.block_ram + choice(height) }
+        }
+        Implementation::LutRam => Timing {
+            latency: 1,
+            head: address + delays.lut_ram + choice(spec.depth.div_ceil(device.lut_ram_shape.0)),
+            tail: 0,
+        },
+        Implementation::Registers => Timing { latency: 1, head: address + choice(spec.depth), tail: 0 },
     }
 }

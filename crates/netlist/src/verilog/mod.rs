@@ -2,6 +2,7 @@
 
 mod module;
 mod names;
+mod ram;
 
 pub use names::identifier;
 

@@ -1,12 +1,15 @@
 //! The text of one module.
 
 use super::names::{Names, comment};
-use super::{Hierarchy, SIMULATION_MACRO, top};
+use super::{Hierarchy, SIMULATION_MACRO, ram, top};
 use crate::*;
 use rustc_hash::FxHashMap;
-use sluice_ir::{Operator, Operator::*, Pos, Value, bits_for};
-use std::collections::BTreeSet;
+use sluice_ir::{Operator, Operator::*, Pos, Value};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+/// Quartus would otherwise turn chains of registers into RAM blocks that no report shows.
+const NO_INFERRED_RAM: &str = r#"(* altera_attribute = "-name AUTO_SHIFT_REGISTER_RECOGNITION OFF" *)"#;
 
 pub struct ModuleWriter<'a> {
     design: &'a Hierarchy<'a>,
@@ -14,11 +17,10 @@ pub struct ModuleWriter<'a> {
     module: ModuleId,
     taken: Names,
     names: FxHashMap<Value, String>,
-    rams: FxHashMap<RamId, String>,
     lines: Vec<String>,
 }
 
-fn range(width: u32) -> String {
+pub fn range(width: u32) -> String {
     if width == 1 { String::new() } else { format!("[{}:0] ", width - 1) }
 }
 
@@ -39,17 +41,17 @@ impl<'a> ModuleWriter<'a> {
             module,
             taken: Names::default(),
             names: FxHashMap::default(),
-            rams: FxHashMap::default(),
             lines: Vec::new(),
         };
         let ports = writer.ports();
         writer.declarations();
         writer.statements();
+        writer.rams();
         design.children[module].iter().for_each(|&child| writer.instance(child));
         let info = &design.netlist.modules[module];
         let about = format!("// Purpose: {}{}", comment(&info.purpose), writer.place(info.pos).replace("//", "-"));
         format!(
-            "\n{about}\nmodule {} (\n  {}\n);\n  {}\nendmodule\n",
+            "\n{about}\n{NO_INFERRED_RAM}\nmodule {} (\n  {}\n);\n  {}\nendmodule\n",
             design.module_names[module],
             ports.join(",\n  "),
             writer.lines.join("\n  ")
@@ -70,7 +72,7 @@ impl<'a> ModuleWriter<'a> {
 
     fn is_clocked(&self, value: Value) -> bool {
         let cell = &self.netlist.cells[value];
-        cell.module == self.module && matches!(cell.kind, Kind::Register { .. } | Kind::Read(_))
+        cell.module == self.module && matches!(cell.kind, Kind::Register { .. })
     }
 
     fn ports(&mut self) -> Vec<String> {
@@ -126,34 +128,30 @@ impl<'a> ModuleWriter<'a> {
                 self.lines.push(line);
             }
         }
-        for &value in own {
-            if let Kind::Peek(ram) | Kind::Read(ram) = netlist.cells[value].kind
-                && !self.rams.contains_key(&ram)
-            {
-                self.declare_ram(ram);
-            }
-        }
     }
 
-    fn declare_ram(&mut self, id: RamId) {
-        let ram = &self.netlist.rams[id];
-        let name = self.taken.unique(&format!("{}_ram", ram.name));
-        // The first attribute is for Yosys, the second for Quartus.
-        let style = match (ram.implementation, ram.contents.is_empty()) {
-            (Implementation::BlockRam, true) => r#"ram_style = "block", ramstyle = "no_rw_check", no_rw_check"#,
-            (Implementation::BlockRam, false) => r#"rom_style = "block""#,
-            (Implementation::LutRam, true) => {
-                r#"ram_style = "distributed", ramstyle = "MLAB, no_rw_check", no_rw_check"#
+    fn rams(&mut self) {
+        let mut rams: BTreeMap<RamId, ram::Ports> = BTreeMap::new();
+        for &value in &self.design.cells[self.module] {
+            let cell = &self.netlist.cells[value];
+            let arg = |index: usize| self.operand(cell.args[index]);
+            match cell.kind {
+                Kind::Write(id) => rams.entry(id).or_default().write = Some([0, 1, 2].map(arg)),
+                Kind::Peek(id) | Kind::Read(id) => rams.entry(id).or_default().reads.push(ram::ReadPort {
+                    data: self.names[&value].clone(),
+                    address: arg(0),
+                    enable: (cell.args.len() > 1).then(|| arg(1)),
+                }),
+                _ => {}
             }
-            (_, true) => r#"ram_style = "logic", ramstyle = "logic""#,
-            (_, false) => r#"rom_style = "logic", romstyle = "logic""#,
-        };
-        self.lines.push(format!("// Holds: {}", comment(&ram.purpose)));
-        self.lines.push(format!("(* {style} *) reg {}{name} [0:{}];", range(ram.width), ram.depth.max(2) - 1));
-        for (address, word) in ram.contents.iter().enumerate() {
-            self.lines.push(format!("initial {name}[{address}] = {}'h{word:x};", ram.width));
         }
-        self.rams.insert(id, name);
+        for (id, ports) in rams {
+            let info = &self.netlist.rams[id];
+            // A signal's name ends in `_` and a number, which no name made from this one does.
+            let name = format!("{}_ram{}", super::identifier(&info.name), id.as_u32());
+            self.lines.push(format!("// Holds: {}", comment(&info.purpose)));
+            self.lines.extend(ram::write(info, &name, &ports, &self.place(info.pos)));
+        }
     }
 
     fn operand(&self, value: Value) -> String {
@@ -220,21 +218,11 @@ impl<'a> ModuleWriter<'a> {
                     format!("if ({}) ", arg(index))
                 }
             };
-            let word = |ram: &RamId, index: usize| {
-                debug_assert_eq!(
-                    self.netlist.cells[cell.args[index]].width,
-                    bits_for(u64::from(self.netlist.rams[*ram].depth.max(1)) - 1)
-                );
-                format!("{}[{}]", self.rams[ram], arg(index))
-            };
             let statement = match &cell.kind {
-                Kind::Const(_) | Kind::Input => continue,
+                Kind::Const(_) | Kind::Input | Kind::Peek(_) | Kind::Read(_) | Kind::Write(_) => continue,
                 Kind::Logic(_) if name.is_empty() => continue,
                 Kind::Logic(operator) => format!("assign {name} = {};", self.expression(*operator, cell)),
                 Kind::Wire => format!("assign {name} = {};", arg(0)),
-                Kind::Peek(ram) => format!("assign {name} = {};", word(ram, 0)),
-                Kind::Read(ram) => format!("always @(posedge clock) {}{name} <= {};", when(1), word(ram, 0)),
-                Kind::Write(ram) => format!("always @(posedge clock) {}{} <= {};", when(0), word(ram, 1), arg(2)),
                 Kind::Register { reset } => {
                     let reset = reset
                         .as_ref()
@@ -271,8 +259,10 @@ impl<'a> ModuleWriter<'a> {
         let signals = self.design.inputs[child].iter().chain(&self.design.outputs[child]);
         let ports: String = signals.map(|value| format!(",\n    .{0}({0})", self.names[value])).collect();
         let name = self.taken.unique(&format!("u_{}", self.netlist.modules[child].name));
+        let unit = self.netlist.modules[child].compute_unit.as_ref();
+        let mark = unit.map_or(String::new(), |(kernel, id)| format!(" // Compute unit {id:?} of {}", comment(kernel)));
         self.lines.push(format!(
-            "{} {name} (\n    .clock(clock),\n    .reset(reset){ports}\n  );",
+            "{} {name} ({mark}\n    .clock(clock),\n    .reset(reset){ports}\n  );",
             self.design.module_names[child]
         ));
     }

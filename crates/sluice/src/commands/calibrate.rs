@@ -10,7 +10,7 @@ pub struct Arguments {
     #[arg(long, default_value = "ecp5-ddr")]
     board: String,
     /// How many placements to average
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..=100))]
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u64).range(1..=100))]
     seeds: u64,
     /// What to add to each delay, for the congestion of a full design
     #[arg(long, value_name = "PERCENT", default_value_t = calibrate::DEFAULT_MARGIN_PERCENT, value_parser = clap::value_parser!(u32).range(0..=200))]

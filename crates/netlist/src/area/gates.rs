@@ -1,0 +1,187 @@
+//! A design as single bits. Constants are folded and equal nodes shared, as synthesis would.
+
+use rustc_hash::FxHashMap;
+use sluice_ir::Value;
+use smallvec::SmallVec;
+use std::ops::Not;
+
+/// A node's output, or its inverse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Bit(u32);
+
+impl Bit {
+    pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(1);
+
+    pub fn constant(is_set: bool) -> Self {
+        Self(is_set.into())
+    }
+
+    pub fn node(self) -> usize {
+        self.0 as usize / 2
+    }
+
+    pub fn is_constant(self) -> bool {
+        self.node() == 0
+    }
+
+    pub fn is_inverted(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    fn inverted_if(self, invert: bool) -> Self {
+        Self(self.0 ^ u32::from(invert))
+    }
+}
+
+impl Not for Bit {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.inverted_if(true)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// Costs nothing, and keeps its inputs alive. The number tells apart those with the same inputs.
+    Pin(u32),
+    And,
+    Xor,
+    /// `(condition, if_set, if_clear)`.
+    Mux,
+    /// `(a, b, the bit below)`: one place of a carry chain.
+    Carry,
+    Register,
+    /// One multiplier, of which a block has this many.
+    Multiplier {
+        per_block: u32,
+    },
+    Block,
+    LutRam,
+    /// One bit of this many words of registers or constants, too many to list, and the choice among them.
+    Column {
+        words: u32,
+        is_constant: bool,
+    },
+}
+
+impl Part {
+    /// Whether it is logic that goes into LUTs.
+    pub fn is_gate(self) -> bool {
+        matches!(self, Self::And | Self::Xor | Self::Mux)
+    }
+}
+
+pub type Inputs = SmallVec<[Bit; 4]>;
+
+pub struct Node {
+    pub part: Part,
+    pub inputs: Inputs,
+    /// The cell of the design that it is charged to.
+    pub owner: Value,
+}
+
+/// A gate's inputs come before it.
+pub struct Gates {
+    pub nodes: Vec<Node>,
+    shared: FxHashMap<(Part, Inputs), Bit>,
+    pub owner: Value,
+}
+
+impl Gates {
+    pub fn new() -> Self {
+        let mut gates = Self { nodes: Vec::new(), shared: FxHashMap::default(), owner: Value::from_u32(0) };
+        gates.fresh(Part::Pin(0), &[]);
+        gates
+    }
+
+    pub fn fresh(&mut self, part: Part, inputs: &[Bit]) -> Bit {
+        self.nodes.push(Node { part, inputs: Inputs::from_slice(inputs), owner: self.owner });
+        Bit(2 * (self.nodes.len() as u32 - 1))
+    }
+
+    pub fn shared(&mut self, part: Part, inputs: &[Bit]) -> Bit {
+        let Self { nodes, shared, owner } = self;
+        *shared.entry((part, Inputs::from_slice(inputs))).or_insert_with(|| {
+            nodes.push(Node { part, inputs: Inputs::from_slice(inputs), owner: *owner });
+            Bit(2 * (nodes.len() as u32 - 1))
+        })
+    }
+
+    pub fn and(&mut self, a: Bit, b: Bit) -> Bit {
+        match (a.min(b), a.max(b)) {
+            (Bit::ZERO, _) => Bit::ZERO,
+            (low, high) if low == Bit::ONE || low == high => high,
+            (low, high) if low == !high => Bit::ZERO,
+            (low, high) => self.shared(Part::And, &[low, high]),
+        }
+    }
+
+    pub fn or(&mut self, a: Bit, b: Bit) -> Bit {
+        !self.and(!a, !b)
+    }
+
+    pub fn xor(&mut self, a: Bit, b: Bit) -> Bit {
+        let [low, high] = [a.min(b), a.max(b)].map(|bit| bit.inverted_if(bit.is_inverted()));
+        let plain = match () {
+            () if low == high => Bit::ZERO,
+            () if low == Bit::ZERO => high,
+            () => self.shared(Part::Xor, &[low, high]),
+        };
+        plain.inverted_if(a.is_inverted() != b.is_inverted())
+    }
+
+    pub fn mux(&mut self, condition: Bit, if_set: Bit, if_clear: Bit) -> Bit {
+        match (if_set, if_clear) {
+            _ if condition.is_inverted() => self.mux(!condition, if_clear, if_set),
+            _ if condition == Bit::ZERO || if_set == if_clear => if_clear,
+            (Bit::ZERO, other) => self.and(!condition, other),
+            (Bit::ONE, other) => self.or(condition, other),
+            (other, Bit::ZERO) => self.and(condition, other),
+            (other, Bit::ONE) => self.or(!condition, other),
+            _ => self.shared(Part::Mux, &[condition, if_set, if_clear]),
+        }
+    }
+
+    pub fn all(&mut self, bits: &[Bit]) -> Bit {
+        match bits {
+            [] => Bit::ONE,
+            [only] => *only,
+            _ => {
+                let (low, high) = bits.split_at(bits.len().next_power_of_two() / 2);
+                let (low, high) = (self.all(low), self.all(high));
+                self.and(low, high)
+            }
+        }
+    }
+
+    /// The choice that `index` numbers.
+    pub fn pick(&mut self, index: &[Bit], choices: &[Bit]) -> Bit {
+        if let [only] = choices {
+            return *only;
+        }
+        let half = choices.len().next_power_of_two() / 2;
+        let (low, high) = (self.pick(index, &choices[..half]), self.pick(index, &choices[half..]));
+        self.mux(index.get(half.ilog2() as usize).copied().unwrap_or(Bit::ZERO), high, low)
+    }
+
+    /// Whether `index` is `number`.
+    pub fn decode(&mut self, index: &[Bit], number: u32) -> Bit {
+        let matches: Vec<_> =
+            index.iter().enumerate().map(|(place, bit)| bit.inverted_if(number >> place & 1 == 0)).collect();
+        self.all(&matches)
+    }
+
+    /// How many live nodes and roots use each node. A node that nothing uses is not built.
+    pub fn fanouts(&self, roots: &[Bit]) -> Vec<u32> {
+        let (mut fanouts, mut pending) = (vec![0; self.nodes.len()], roots.to_vec());
+        while let Some(bit) = pending.pop() {
+            fanouts[bit.node()] += 1;
+            if fanouts[bit.node()] == 1 {
+                pending.extend(&self.nodes[bit.node()].inputs);
+            }
+        }
+        fanouts
+    }
+}

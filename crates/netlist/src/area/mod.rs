@@ -1,0 +1,101 @@
+//! The area ledger: what each cell and each RAM takes of the device.
+//!
+//! It does in outline what synthesis will: it expands the design into bits, drops those that are constant, repeated or
+//! unused, and covers the remaining gates with LUTs.
+
+mod cover;
+mod expand;
+mod gates;
+mod logic;
+mod ram;
+
+use crate::*;
+use cranelift_entity::SecondaryMap;
+use gates::{Gates, Part};
+use sluice_board::Device;
+use sluice_ir::{Pos, Value};
+use std::collections::BTreeMap;
+
+/// Fractions stand for shares of a LUT or of a DSP block.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Area {
+    pub luts: f64,
+    pub registers: f64,
+    pub ram_blocks: f64,
+    pub lut_rams: f64,
+    pub dsps: f64,
+}
+
+impl std::ops::AddAssign for Area {
+    fn add_assign(&mut self, other: Self) {
+        self.luts += other.luts;
+        self.registers += other.registers;
+        self.ram_blocks += other.ram_blocks;
+        self.lut_rams += other.lut_rams;
+        self.dsps += other.dsps;
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    pub total: Area,
+    pub by_place: BTreeMap<(ModuleId, Pos), Area>,
+    /// Every RAM, queue and delay line that is built. Each read port has a copy of its own.
+    pub rams: BTreeMap<RamId, Area>,
+}
+
+pub fn measure(netlist: &Netlist, device: &Device) -> Ledger {
+    let mut gates = Gates::new();
+    let bits = expand::Expansion::of(netlist, device, &mut gates, None);
+    let roots: Vec<_> = netlist.outputs.iter().flat_map(|&(_, value)| &bits[value]).copied().collect();
+    let fanouts = gates.fanouts(&roots);
+    let is_lut = cover::luts(&gates, &fanouts, &roots, device.lut_inputs as usize);
+    let mut cells: SecondaryMap<Value, Option<Area>> = SecondaryMap::new();
+    for (index, node) in gates.nodes.iter().enumerate().filter(|&(index, _)| fanouts[index] > 0) {
+        let mut area = cost(node.part, device);
+        area.luts += if is_lut[index] { device.lut_factor } else { 0.0 };
+        if area.luts + area.registers + area.ram_blocks + area.lut_rams + area.dsps > 0.0 {
+            *cells[node.owner].get_or_insert_default() += area;
+        }
+    }
+    let mut ledger = Ledger::default();
+    for (value, area) in cells.iter().filter_map(|(value, area)| Some((value, (*area)?))) {
+        let cell = &netlist.cells[value];
+        ledger.total += area;
+        *ledger.by_place.entry((cell.module, cell.pos)).or_default() += area;
+        if let Kind::Peek(ram) | Kind::Read(ram) = cell.kind {
+            *ledger.rams.entry(ram).or_default() += area;
+        }
+    }
+    for (id, ram) in &netlist.rams {
+        ram.chain
+            .iter()
+            .filter_map(|&register| cells[register])
+            .for_each(|area| *ledger.rams.entry(id).or_default() += area);
+    }
+    // Thirds of a block must add up to whole ones.
+    ledger.total.dsps = (ledger.total.dsps * 6.0).round() / 6.0;
+    ledger
+}
+
+fn cost(part: Part, device: &Device) -> Area {
+    let none = Area::default();
+    match part {
+        Part::Pin(_) | Part::And | Part::Xor | Part::Mux => none,
+        Part::Carry => Area { luts: 1.0, ..none },
+        Part::Register => Area { registers: 1.0, ..none },
+        Part::Multiplier { per_block } => Area { dsps: 1.0 / f64::from(per_block), ..none },
+        Part::Block => Area { ram_blocks: 1.0, ..none },
+        Part::LutRam => Area { lut_rams: 1.0, ..none },
+        Part::Column { words, is_constant: true } => Area {
+            luts: choice_luts(words >> device.lut_inputs, device) + f64::from(words >> device.lut_inputs),
+            ..none
+        },
+        Part::Column { words, .. } => Area { luts: choice_luts(words, device), registers: words.into(), ..none },
+    }
+}
+
+/// The LUTs that choose one of this many bits.
+pub(crate) fn choice_luts(choices: u32, device: &Device) -> f64 {
+    f64::from(choices.saturating_sub(1)) * if device.lut_inputs >= 6 { 1.0 / 3.0 } else { 1.0 }
+}

@@ -1,0 +1,3 @@
+__kernel void convert(__global int *restrict out, int first, float scale, int n) {
+  for (int i = 0; i < n; i++) out[i] = (int)((float)(first + i) * scale);
+}

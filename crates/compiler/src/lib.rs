@@ -57,6 +57,15 @@ impl Binary {
             log.check(optimized)
         };
         let mut program = Program { kernels: copies.iter().map(optimize).collect::<Option<_>>()?, ..program };
+        // The board that it was built for sizes partial sums, so that every engine rounds alike.
+        if let Ok(board) = self.board() {
+            let cycles = |operator, width| sluice_hls::reduction_cycles(&board, operator, width);
+            for kernel in &mut program.kernels {
+                if let Some(relaxed) = sluice_opt::relax(kernel, cycles) {
+                    *kernel = relaxed;
+                }
+            }
+        }
         log.diagnostics.dedup();
         let errors = sluice_opt::channels::connect(&mut program);
         if !errors.is_empty() {

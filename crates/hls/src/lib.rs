@@ -14,14 +14,17 @@ mod memory;
 mod partition;
 mod plan;
 mod ports;
+mod pragmas;
+mod refusals;
 mod schedule;
+mod sharing;
 mod sites;
 mod sizing;
 
 use sluice_board::Board;
-use sluice_ir::{Diagnostic, Program};
+use sluice_ir::{Diagnostic, Operator, Program};
 use sluice_netlist::interface::Interface;
-use sluice_netlist::{Netlist, Units};
+use sluice_netlist::{Netlist, UnitKey, Units};
 use sluice_report::Report;
 
 pub struct Design {
@@ -30,11 +33,17 @@ pub struct Design {
     pub report: Report,
 }
 
+/// The iterations that a float operator takes to feed itself through a ring of partial results.
+pub fn reduction_cycles(board: &Board, operator: Operator, width: u32) -> u32 {
+    Units::new(board).timing(&UnitKey { operator, operands: vec![(width, None); 2], width }).latency + 3
+}
+
 /// The top module is `<name>_top`.
 pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, Diagnostic> {
     let units = Units::new(board);
     let facts: Vec<_> = program.kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();
     let plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
+    plans.iter().try_for_each(|plan| refusals::unreachable_interval(plan, program))?;
     let built = lower::design(program, &plans, board, &units);
     let report = describe::report(name, program, board, &plans, &built);
     Ok(Design { netlist: built.netlist, interface: built.interface, report })

@@ -116,6 +116,10 @@ pub fn cut(graph: &mut Dataflow, facts: &Facts, strategies: &Strategies) -> Part
     for carry in cutter.graph.carries.clone() {
         cutter.carry(carry);
     }
+    for (allowance, read) in cutter.graph.allowances.clone() {
+        let island = cutter.home(read);
+        cutter.pending.push((allowance, island));
+    }
     cutter.settle();
     cutter.pace();
     for (send, island) in cutter.starts {
@@ -134,6 +138,7 @@ fn recomputed_nodes(graph: &Dataflow, facts: &Facts, strategies: &Strategies) ->
         is_free[value] = node.scope.is_none_or(|id| match node.kind {
             _ if strategies[id].is_ring => false,
             Kind::Pure(_) => graph.unit_key(value).is_some_and(|key| !key.needs_unit()),
+            Kind::State(_) if !node.args.is_empty() => false,
             Kind::State(_) => facts.runs_once(id) || facts.trips(id) >= Some(MIN_TRIPS_TO_RECOMPUTE),
             Kind::Update(_) | Kind::Import(_) | Kind::First => true,
             Kind::Last => facts.runs_once(id),
@@ -324,6 +329,7 @@ impl Cutter<'_> {
             Kind::Reply(_) | Kind::Answer(_) => {}
             Kind::State(_) => {
                 let update = self.graph.update_of[value].expect("each state has an update");
+                self.pending.extend(node.args.iter().map(|&slot| (slot, island)));
                 let is_ring = scope.is_some_and(|id| self.strategies[id].is_ring);
                 if self.recomputed[value] || self.home(update) == island && !is_ring {
                     self.pending.push((update, island));

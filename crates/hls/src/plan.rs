@@ -1,14 +1,21 @@
 //! Chooses a strategy for each loop, by scheduling the alternatives for those that miss II 1.
 
 use crate::facts::Facts;
+use crate::graph::carried::{chain_behind, continued_from};
 use crate::graph::{self, Dataflow, Kind, Strategies, Strategy};
 use crate::partition::{self, Flow, Link, Partition};
-use crate::schedule::{self, Context, Limit, Schedule};
+use crate::schedule::{self, Context, Limit, ONCE, Schedule};
 use crate::sites::uses_channels;
 use crate::sizing::{Sizer, Sizes};
+use crate::{pragmas, sharing};
 use sluice_board::Board;
 use sluice_ir::*;
 use sluice_netlist::Units;
+
+/// No more operations than this take turns at one operator, which bounds its multiplexers.
+const MAX_SHARERS: u32 = 16;
+/// The largest II that a pragma may ask for.
+const MAX_II: u32 = 1 << 16;
 
 /// Everything decided about one kernel's hardware.
 pub struct Plan<'a> {
@@ -28,13 +35,17 @@ pub enum Bottleneck<'a> {
     /// A site makes several calls in each iteration.
     Channel(usize),
     Exit,
+    Pragma(&'a Attribute),
 }
 
-const ALTERNATIVES: [Strategy; 6] = {
-    let plain = Strategy { forwards: 0, drains: false, is_ring: false };
+/// The cheaper come first, and a later one must do better to be taken.
+const ALTERNATIVES: [Strategy; 8] = {
+    let plain = Strategy { forwards: 0, drains: false, is_ring: false, checks: false, spreads: false, restarts: false };
     [
+        Strategy { spreads: true, ..plain },
         Strategy { forwards: 2, ..plain },
         Strategy { forwards: 4, ..plain },
+        Strategy { checks: true, ..plain },
         Strategy { drains: true, ..plain },
         Strategy { forwards: 2, drains: true, ..plain },
         Strategy { forwards: 4, drains: true, ..plain },
@@ -52,7 +63,12 @@ pub fn best<'a>(facts: &'a Facts, board: &'a Board, units: &Units) -> Result<Pla
         }
         let with = |changed: &[LoopId]| {
             let mut strategies = best.strategies.clone();
-            changed.iter().for_each(|&id| strategies[id] = alternative);
+            for &id in changed {
+                strategies[id] = Strategy {
+                    spreads: alternative.spreads || strategies[id].spreads && !alternative.is_ring,
+                    ..alternative
+                };
+            }
             Plan::new(facts, board, units, strategies)
         };
         let trial = with(&hopeful);
@@ -61,6 +77,7 @@ pub fn best<'a>(facts: &'a Facts, board: &'a Board, units: &Units) -> Result<Pla
             best = if gains == hopeful { trial } else { with(&gains) };
         }
     }
+    best.share_operators(units);
     Ok(best)
 }
 
@@ -72,15 +89,64 @@ pub fn speculates(graph: &Dataflow, partition: &Partition, island: usize) -> boo
     has_exit && island.inputs.iter().all(|&link| !matches!(partition.links[link].flow, Flow::Credit { .. }))
 }
 
+/// The loops in which something that needs one island has been cut in two.
+fn torn_loops(graph: &Dataflow, partition: &Partition) -> Vec<LoopId> {
+    let returned = partition
+        .links
+        .iter()
+        .filter(|link| link.flow == Flow::Back)
+        .flat_map(|link| &link.payload)
+        .map(|&(_, state)| state);
+    let is_apart = |&read: &Value| {
+        let writes = |node: &crate::graph::Node| matches!((&node.kind, &graph[read].kind), (Kind::Write(a), Kind::Read(b)) if a == b);
+        graph.nodes.iter().any(|(write, node)| {
+            node.scope == graph[read].scope && writes(node) && partition.levels[write] != partition.levels[read]
+        })
+    };
+    let torn = returned
+        .filter(|state| graph.lasting.contains(state))
+        .chain(graph.allowances.iter().map(|&(_, read)| read).filter(is_apart));
+    torn.filter_map(|node| graph[node].scope).collect()
+}
+
+/// The least II that a loop's pragmas allow an island, given a schedule of it.
+fn asked_interval<'k>(info: &'k Loop, graph: &Dataflow, schedule: Option<&Schedule>) -> Option<(&'k Attribute, u32)> {
+    let exit = schedule.and_then(|schedule| schedule.slots.iter().find(|(node, _)| graph[**node].kind == Kind::Exit));
+    let guesses = pragmas::speculation(info)
+        .zip(exit)
+        .map(|((pragma, most), (_, exit))| (pragma, (exit.stage + 2).div_ceil(most.saturating_add(1))));
+    pragmas::interval(info)
+        .into_iter()
+        .chain(guesses)
+        .max_by_key(|&(_, ii)| ii)
+        .map(|(pragma, ii)| (pragma, ii.min(MAX_II)))
+}
+
 impl<'a> Plan<'a> {
-    fn new(facts: &'a Facts, board: &'a Board, units: &Units, strategies: Strategies) -> Self {
-        let mut graph = graph::build(facts, &strategies);
-        let partition = partition::cut(&mut graph, facts, &strategies);
+    fn new(facts: &'a Facts, board: &'a Board, units: &Units, mut strategies: Strategies) -> Self {
+        let (graph, partition) = loop {
+            let mut graph = graph::build(facts, &strategies);
+            let partition = partition::cut(&mut graph, facts, &strategies);
+            let torn = torn_loops(&graph, &partition);
+            if torn.is_empty() {
+                break (graph, partition);
+            }
+            torn.into_iter().for_each(|id| strategies[id] = Strategy { restarts: true, ..Strategy::default() });
+        };
         let context = Context { graph: &graph, facts, board, units };
-        let islands = partition.islands.iter().enumerate();
-        let schedules: Vec<_> = islands
-            .map(|(index, island)| schedule::schedule(&context, island, speculates(&graph, &partition, index), 1))
-            .collect();
+        let schedule = |(index, island): (usize, &partition::Island)| {
+            let speculates = speculates(&graph, &partition, index);
+            let asked = |known| {
+                island
+                    .scope
+                    .and_then(|id| asked_interval(&facts.kernel.loops[id], &graph, known))
+                    .map_or(1, |(_, ii)| ii)
+            };
+            let first = schedule::schedule(&context, island, speculates, asked(None));
+            let least = asked(Some(&first).filter(|_| speculates));
+            if least > first.ii { schedule::schedule(&context, island, speculates, least) } else { first }
+        };
+        let schedules: Vec<_> = partition.islands.iter().enumerate().map(schedule).collect();
         let sizes = Sizer {
             graph: &graph,
             facts,
@@ -98,14 +164,53 @@ impl<'a> Plan<'a> {
         Sizer { graph, facts, strategies, partition, schedules, board }
     }
 
+    /// Lets operations take turns at an operator in every island that has cycles to spare.
+    fn share_operators(&mut self, units: &Units) {
+        let context = Context { graph: &self.graph, facts: self.facts, board: self.board, units };
+        for (index, island) in self.partition.islands.iter().enumerate() {
+            let pools = sharing::pools(island, &self.graph, units);
+            let Some(sharers) = pools.iter().map(|pool| pool.nodes.len() as u32).max() else { continue };
+            let own = &self.schedules[index];
+            // Sharing adds latency, which a loop that waits for its own results would pay for.
+            let waits = |link: &Link| {
+                self.partition.islands[link.to].scope == island.scope
+                    && matches!(link.flow, Flow::Back | Flow::Credit { .. })
+            };
+            let spare = match island.scope {
+                Some(id) if self.graph.controls[id].exit.is_some() || self.partition.links.iter().any(waits) => 1,
+                Some(id) => {
+                    self.interval(id).0.max(self.sizes.pace[id] / 2).min(sharers.min(MAX_SHARERS).into()) as u32
+                }
+                None if sharers <= MAX_SHARERS * MAX_SHARERS => ONCE,
+                None => 1,
+            };
+            let speculates = speculates(&self.graph, &self.partition, index);
+            if let Some(shared) = Some(spare.max(own.ii))
+                .filter(|_| spare > 1)
+                .and_then(|ii| schedule::share(&context, island, speculates, ii, &pools))
+            {
+                self.schedules[index] = Schedule { least_ii: own.least_ii, limit: own.limit.clone(), ..shared };
+            }
+        }
+        self.sizes = self.sizer().sizes();
+    }
+
     /// The cycles between a loop's iterations, leaving out its inner loops' own time and buffers that overlap.
     pub fn interval(&self, id: LoopId) -> (u64, Option<Bottleneck<'_>>) {
+        let kernel = &self.facts.kernel;
         let mut limits = vec![(1, None)];
         limits.extend(self.sizer().exit_wait(id, &self.sizes).map(|cycles| (cycles, Some(Bottleneck::Exit))));
         for (index, island) in self.partition.islands.iter().enumerate().filter(|(_, island)| island.scope == Some(id))
         {
             let schedule = &self.schedules[index];
-            limits.push((schedule.ii.into(), schedule.limit.as_ref().map(|limit| Bottleneck::Island(index, limit))));
+            let asked = || {
+                asked_interval(&kernel.loops[id], &self.graph, Some(schedule))
+                    .map(|(pragma, _)| Bottleneck::Pragma(pragma))
+            };
+            limits.push((
+                schedule.least_ii.into(),
+                schedule.limit.as_ref().map(|limit| Bottleneck::Island(index, limit)).or_else(asked),
+            ));
             for link in island
                 .inputs
                 .iter()
@@ -118,10 +223,10 @@ impl<'a> Plan<'a> {
             }
         }
         for (index, site) in
-            self.facts.sites.iter().enumerate().filter(|(_, site)| self.facts.kernel[site.calls[0]].scope == Some(id))
+            self.facts.sites.iter().enumerate().filter(|(_, site)| kernel[site.calls[0]].scope == Some(id))
         {
             // Calls under other predicates may exclude one another.
-            let predicate = |call: &Value| self.facts.kernel[*call].args[0];
+            let predicate = |call: &Value| kernel[*call].args[0];
             let together =
                 |call: &Value| site.calls.iter().filter(|other| predicate(other) == predicate(call)).count() as u64;
             limits.extend(site.calls.iter().map(together).max().map(|calls| (calls, Some(Bottleneck::Channel(index)))));
@@ -129,14 +234,27 @@ impl<'a> Plan<'a> {
         limits.into_iter().rev().max_by_key(|(cycles, _)| *cycles).unwrap_or((1, None))
     }
 
-    /// Twice the II. Wrong guesses at the end of each short run count for a little more.
+    fn variables(&self, id: LoopId) -> impl Iterator<Item = Value> {
+        let kernel = &self.facts.kernel;
+        kernel.loops[id].body.iter().copied().filter(|&value| kernel[value].op == Op::Carried)
+    }
+
+    /// Whether the loop takes over a variable of the loop around it.
+    fn continues(&self, id: LoopId) -> bool {
+        self.variables(id).any(|variable| continued_from(&self.facts.kernel, variable).is_some())
+    }
+
+    /// Twice the II, or that of an inner loop that is part of the same recurrence. Waits that come only now and then, at
+    /// the end of a run or on a collision, count for a little more.
     fn cost(&self, id: LoopId) -> u64 {
-        let goes_back = |link: &Link| link.flow == Flow::Back && self.partition.islands[link.to].scope == Some(id);
-        if self.strategies[id].forwards > 0 && self.partition.links.iter().any(goes_back) {
-            // Forwarded stores outlast a run, which they can only within an island.
-            return u64::MAX;
-        }
-        2 * self.interval(id).0 + u64::from(self.graph.controls[id].exit.is_some() && !self.facts.runs_once(id))
+        let kernel = &self.facts.kernel;
+        let sometimes_waits =
+            self.graph.controls[id].exit.is_some() && !self.facts.runs_once(id) || self.strategies[id].checks;
+        let inner = kernel
+            .all_loops()
+            .into_iter()
+            .filter(|&inner| kernel.loops[inner].parent == Some(id) && self.continues(inner));
+        inner.map(|inner| self.cost(inner)).fold(2 * self.interval(id).0 + u64::from(sometimes_waits), u64::max)
     }
 
     fn could_gain(&self, id: LoopId, alternative: Strategy) -> bool {
@@ -144,25 +262,35 @@ impl<'a> Plan<'a> {
         if alternative.is_ring {
             return self.cost(id) > 2 && self.runs_can_overlap(id);
         }
+        if alternative.spreads {
+            return self.interval(id).0 > 1
+                && self.variables(id).any(|variable| chain_behind(kernel, variable).len() > 1);
+        }
         let within = facts.dependences.iter().filter(|dependence| {
             [dependence.from, dependence.to]
                 .iter()
                 .all(|&access| kernel[access].scope == Some(id) && facts.is_on_chip(access))
         });
         let carriers: Vec<LoopId> = within.filter_map(|dependence| Some(dependence.carrier?.0)).collect();
-        self.interval(id).0 > 1
-            && !carriers.is_empty()
-            && (!alternative.drains || carriers.iter().any(|&carrier| carrier != id))
+        let suits = match alternative {
+            Strategy { checks: true, .. } => carriers.contains(&id),
+            Strategy { drains: true, .. } => carriers.iter().any(|&carrier| carrier != id),
+            _ => !carriers.is_empty(),
+        };
+        self.interval(id).0 > 1 && suits
     }
 
     /// Whether one run of the loop can start while the one before is unfinished.
     fn runs_can_overlap(&self, id: LoopId) -> bool {
-        let kernel = &self.facts.kernel;
-        let is_forbidden = kernel.loops[id].pragmas.number("max_interleaving") == Some(1)
+        let (kernel, info) = (&self.facts.kernel, &self.facts.kernel.loops[id]);
+        let is_forbidden = pragmas::interleaving(info) == Some(1)
+            || pragmas::concurrency(info).is_some()
             || uses_channels(kernel, kernel.loop_inst(id));
-        let waits = |parent: LoopId| matches!(self.interval(parent).1, Some(Bottleneck::Exit | Bottleneck::Link(_)));
+        let waits = |parent: LoopId| {
+            self.continues(id) || matches!(self.interval(parent).1, Some(Bottleneck::Exit | Bottleneck::Link(_)))
+        };
         let is_ordered = self.facts.dependences.iter().any(|dependence| {
-            let by_parent = dependence.carrier.is_some_and(|(carrier, _)| Some(carrier) == kernel.loops[id].parent);
+            let by_parent = dependence.carrier.is_some_and(|(carrier, _)| Some(carrier) == info.parent);
             by_parent
                 && !dependence.unless_distinct
                 && kernel.is_inside(dependence.from, id)
@@ -170,6 +298,6 @@ impl<'a> Plan<'a> {
         });
         !is_forbidden
             && !is_ordered
-            && kernel.loops[id].parent.is_some_and(|parent| !waits(parent) || self.runs_can_overlap(parent))
+            && info.parent.is_some_and(|parent| !waits(parent) || self.runs_can_overlap(parent))
     }
 }

@@ -7,13 +7,14 @@ use crate::facts::Facts;
 use crate::graph::{Dataflow, Kind, Resource};
 use crate::partition::Island;
 use crate::ports::{self, PortUsers};
+use crate::sharing::Pool;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 use sluice_board::Board;
 use sluice_ir::*;
 use sluice_netlist::timing::{Time, Timing};
-use sluice_netlist::{Implementation, Units};
+use sluice_netlist::{Implementation, UnitKey, Units};
 
 /// The II of an island that sees one token in a launch.
 pub const ONCE: u32 = 1 << 24;
@@ -56,13 +57,17 @@ pub struct Slot {
     pub stage: u32,
     /// The stage that has its result.
     pub ready: u32,
-    /// Which of the island's ports on its RAM it uses.
+    /// Which of the island's ports on its RAM it uses, or which copy of a shared operator.
     pub port: u32,
     pub timing: Timing,
 }
 
 pub struct Schedule {
     pub ii: u32,
+    /// The II that it could have, before it is raised to share operators.
+    pub least_ii: u32,
+    /// The operator that each operation which shares one takes turns at.
+    pub shared: FxHashMap<Value, UnitKey>,
     pub limit: Option<Limit>,
     pub slots: FxHashMap<Value, Slot>,
     /// Whether a port is used at several stages, so that tokens must enter a multiple of II apart.
@@ -86,6 +91,7 @@ impl Context<'_> {
                 Some(Implementation::BlockRam) => Timing { latency: 1, head: 2 * delays.lut, tail: delays.block_ram },
                 _ => Timing { latency: 1, head: 2 * delays.lut + delays.lut_ram, tail: 0 },
             },
+            Kind::State(_) if !self.graph[node].args.is_empty() => Timing::logic(delays.lut_ram),
             Kind::Write(_) | Kind::Exit => Timing::logic(2 * delays.lut),
             // The condition of a push goes on to the queue's counters.
             Kind::Send(_) => Timing::logic(delays.lut + delays.carry),
@@ -122,11 +128,31 @@ pub fn schedule(context: &Context, island: &Island, speculates: bool, least_ii: 
         (ii, limit) = (more, port_limit());
     }
     loop {
-        if let Some(schedule) = problem.with_ports(ii, &users, context.graph) {
+        if let Some(schedule) =
+            problem.with_ports(ii, &users.iter().map(|users| &users.nodes[..]).collect::<Vec<_>>(), context.graph)
+        {
             return Schedule { limit, ..schedule };
         }
         (ii, limit) = (ii + 1 + ii / 16, limit.or_else(port_limit));
     }
+}
+
+/// A schedule at `ii` in which operations take turns at the operators of `pools`, if there is one.
+pub fn share(context: &Context, island: &Island, speculates: bool, ii: u32, pools: &[Pool]) -> Option<Schedule> {
+    let mut problem = Problem::new(context, island, speculates);
+    let shared: FxHashMap<Value, UnitKey> =
+        pools.iter().flat_map(|pool| pool.nodes.iter().map(|&node| (node, pool.key.clone()))).collect();
+    for (node, timing) in problem.nodes.iter().zip(&mut problem.timings) {
+        if let Some(key) = shared.get(node) {
+            // The operands wait in registers behind their multiplexers.
+            let unit = context.units.timing(key);
+            *timing = Timing { latency: unit.latency + 1, head: 2 * context.board.device.delays.lut, ..unit };
+        }
+    }
+    let ports = ports::users(island, context.graph, context.facts);
+    let groups: Vec<&[Value]> =
+        ports.iter().map(|users| &users.nodes[..]).chain(pools.iter().map(|pool| &pool.nodes[..])).collect();
+    Some(Schedule { shared, ..problem.with_ports(ii, &groups, context.graph)? })
 }
 
 impl Problem {
@@ -155,7 +181,9 @@ impl Problem {
                 }
             }
             match (&graph[*node].kind, &exit) {
-                (Kind::Update(state), _) => add(node, state, 1, 1, Cause::Variable(*state)),
+                (Kind::Update(state), _) => {
+                    add(node, state, 1, graph.distance_of.get(state).copied().unwrap_or(1), Cause::Variable(*state))
+                }
                 (Kind::Write(_) | Kind::Request(_) | Kind::Call(_) | Kind::Send(_), Some(exit)) => {
                     add(exit, node, 0, 0, Cause::Exit)
                 }
@@ -276,17 +304,17 @@ impl Problem {
     }
 
     /// A schedule in which no port has two users in one cycle.
-    fn with_ports(&self, ii: u32, users: &[PortUsers], graph: &Dataflow) -> Option<Schedule> {
+    fn with_ports(&self, ii: u32, users: &[&[Value]], graph: &Dataflow) -> Option<Schedule> {
         let mut floors = vec![0; self.nodes.len()];
         for _ in 0..PORT_ROUNDS + if ii == ONCE { self.nodes.len() as u32 } else { 0 } {
             let mut starts = self.earliest(ii, &floors).ok()?;
             let (mut ports, mut is_settled, mut shares_ports) = (vec![0; self.nodes.len()], true, false);
             for group in users {
                 // A higher II lets reads share copies of the RAM.
-                let available = (group.nodes.len() as u32).div_ceil(ii);
+                let available = (group.len() as u32).div_ceil(ii);
                 let mut used: FxHashMap<u32, u32> = FxHashMap::default();
                 let mut by_stage: Vec<usize> =
-                    group.nodes.iter().filter_map(|node| self.nodes.binary_search(node).ok()).collect();
+                    group.iter().filter_map(|node| self.nodes.binary_search(node).ok()).collect();
                 by_stage.sort_by_key(|&node| starts[node].stage);
                 let mut stage = 0;
                 for node in by_stage {
@@ -310,6 +338,8 @@ impl Problem {
                     self.nodes.iter().enumerate().map(|(index, &node)| (node, slot(index))).collect();
                 return Some(Schedule {
                     ii,
+                    least_ii: ii,
+                    shared: FxHashMap::default(),
                     limit: None,
                     last_stage: slots.values().map(|slot| slot.ready).max().unwrap_or(0),
                     slots,
@@ -333,7 +363,10 @@ impl Problem {
                 let is_local = |update: Value| self.nodes.binary_search(&update).is_ok();
                 match graph[self.nodes[node]].kind {
                     Kind::Pure(_) | Kind::Update(_) => graph[self.nodes[node]].args.iter().all(is_light),
-                    Kind::State(_) => graph.update_of[self.nodes[node]].is_some_and(is_local),
+                    Kind::State(_) => {
+                        graph[self.nodes[node]].args.is_empty()
+                            && graph.update_of[self.nodes[node]].is_some_and(is_local)
+                    }
                     _ => false,
                 }
             };

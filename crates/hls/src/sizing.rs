@@ -109,7 +109,7 @@ impl Sizer<'_> {
                     links.filter(|link| with_round_trips && link.flow != Flow::Credit { unless_distinct: true });
                 pace = certain
                     .filter_map(|link| self.round_trip(link, sizes))
-                    .fold(pace.max(schedule.ii.into()), u64::max);
+                    .fold(pace.max(schedule.least_ii.into()), u64::max);
             }
             sizes.pace[id] = pace;
             if let Some(parent) = self.facts.kernel.loops[id].parent {

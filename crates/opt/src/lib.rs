@@ -7,6 +7,7 @@ pub mod dependence;
 mod hoist;
 mod ndrange;
 mod promote;
+mod relax;
 mod reuse;
 mod shape;
 mod trip_count;
@@ -14,6 +15,7 @@ mod unroll;
 mod words;
 
 pub use ndrange::Purpose;
+pub use relax::relax;
 pub use shape::shape_for_hardware;
 
 use sluice_ir::{Diagnostic, Kernel};

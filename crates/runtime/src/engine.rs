@@ -90,7 +90,8 @@ pub fn simulator(
     } else {
         Box::new(Native::new(Arc::new(design.netlist)))
     };
-    Ok(Box::new(Simulated { program, machine: Machine::new(circuit, pins, design.interface, board, stall_seed) }))
+    let machine = Machine::new(circuit, pins, design.interface, &program, board, stall_seed);
+    Ok(Box::new(Simulated { program, machine }))
 }
 
 struct Simulated {
@@ -107,8 +108,14 @@ impl Engine for Simulated {
         match self.machine.run(cycles, memory) {
             Outcome::Finished { kernel, cycles } => Some(Ended::Finished { kernel, cycles }),
             Outcome::Strayed { kernel, access } => Some(Ended::Strayed { kernel, access }),
+            Outcome::Stuck(standstill) => Some(Ended::Stuck(standstill)),
+            Outcome::Faulted(error) => Some(Ended::Faulted(error)),
             Outcome::Running => None,
         }
+    }
+
+    fn abort(&mut self) {
+        self.machine.reset();
     }
 
     fn cycle(&self) -> u64 {

@@ -6,6 +6,8 @@ mod codegen;
 pub mod dram;
 mod machine;
 mod native;
+mod standstill;
+mod streams;
 pub mod verilated;
 mod watch;
 

@@ -1,10 +1,15 @@
 //! Launches kernels on a circuit through its register map, as a driver would on a board.
 
 use crate::dram::Dram;
+use crate::standstill::{self, Watch};
+use crate::streams::Streams;
 use crate::{Circuit, Pins};
 use sluice_board::Board;
-use sluice_ir::{Kernel, Launch, Stray};
+use sluice_ir::{Diagnostic, Kernel, Launch, Program, Standstill, Stray};
 use sluice_netlist::interface::{ACKNOWLEDGE, DONE, Interface, START};
+
+/// The cycles between looks at the files of I/O channels, and for a standstill.
+const SLICE_CYCLES: u64 = 10_000;
 
 pub enum Outcome {
     /// `cycles` run from the write that starts it to its interrupt.
@@ -17,6 +22,10 @@ pub enum Outcome {
         kernel: usize,
         access: Stray,
     },
+    /// Nothing moves, though kernels are running.
+    Stuck(Standstill),
+    /// The file of an I/O channel failed, and the circuit has been reset.
+    Faulted(Diagnostic),
     Running,
 }
 
@@ -28,6 +37,8 @@ pub struct Machine {
     irq: usize,
     dram: Dram,
     cycle: u64,
+    streams: Streams,
+    watch: Watch,
     started: Vec<Option<u64>>,
 }
 
@@ -37,11 +48,14 @@ impl Machine {
         circuit: Box<dyn Circuit>,
         layout: Pins,
         interface: Interface,
+        program: &Program,
         board: &Board,
         stall_seed: Option<u64>,
     ) -> Self {
         let (dram, started) = (Dram::new(board, &layout, stall_seed), vec![None; interface.kernels.len()]);
         let mut machine = Self {
+            streams: Streams::new(program, &interface, &layout),
+            watch: Watch::new(program, &interface, board.memory.latency),
             circuit,
             interface,
             pins: vec![0; layout.words],
@@ -59,7 +73,8 @@ impl Machine {
         self.cycle
     }
 
-    fn reset(&mut self) {
+    /// Stops every launch, empties the channels and starts the autorun kernels again.
+    pub fn reset(&mut self) {
         self.dram.clear();
         self.started.fill(None);
         self.pins[..self.layout.ranges].fill(0);
@@ -73,6 +88,7 @@ impl Machine {
         // A stray write must not reach memory.
         let memory = if self.pins[Pins::FAULT] == 0 { memory } else { &mut [] };
         self.dram.serve(self.cycle, &mut self.pins, memory);
+        self.streams.serve(&mut self.pins);
         self.circuit.step(&mut self.pins);
         self.cycle += 1;
     }
@@ -106,8 +122,39 @@ impl Machine {
         self.access(registers.control, Some(START), memory);
     }
 
-    /// Runs until a kernel ends, for at most `cycles`.
+    /// Runs until a kernel ends, for about `cycles` at most.
     pub fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Outcome {
+        let mut outcome = Outcome::Running;
+        for slice in 0..=cycles.div_ceil(SLICE_CYCLES) {
+            if let Err(error) = self.streams.visit_files() {
+                self.reset();
+                return Outcome::Faulted(error);
+            }
+            if !matches!(outcome, Outcome::Running) || slice * SLICE_CYCLES >= cycles {
+                break;
+            }
+            outcome = match self.advance(cycles.min(SLICE_CYCLES), memory) {
+                Outcome::Running => self.standstill(memory).map_or(Outcome::Running, Outcome::Stuck),
+                ended => ended,
+            };
+        }
+        outcome
+    }
+
+    /// Watches until something moves, which is nearly always at once. Verilog shows nothing, so it is never stuck.
+    fn standstill(&mut self, memory: &mut [u8]) -> Option<Standstill> {
+        self.interface.channels.first()?;
+        for _ in 0..self.watch.patience {
+            let has_news = self.pins[self.irq] != 0 || self.pins[Pins::FAULT] != 0;
+            if has_news || self.watch.sees_progress(&self.circuit.observe(&self.pins)?) {
+                return None;
+            }
+            self.tick(memory);
+        }
+        Some(standstill::describe(&self.interface, &self.circuit.observe(&self.pins)?))
+    }
+
+    fn advance(&mut self, cycles: u64, memory: &mut [u8]) -> Outcome {
         for _ in 0..cycles {
             if self.pins[Pins::FAULT] != 0 {
                 let check = &self.interface.checks[self.pins[Pins::FAULT] as usize - 1];

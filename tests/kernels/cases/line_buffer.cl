@@ -35,4 +35,6 @@ __kernel void box_sum(__global const uchar *restrict src, __global ushort *restr
 }
 
 //! run: box_sum u8[3072]=bits u16[2852]=zero
+//! cycles: a10gx <= 3500
 //! report: * loops[line=15].ii = 1
+//! report: * loops[line=14].ii = 1

@@ -10,6 +10,7 @@
 //! cycles: a10gx <= 23000
 //! run: float_rows f32[300]=within:9 f32[300]=zero i32=100 i32=3
 //! run: grand_total i32[20000]=bits i32[1]=zero i32=2000 i32=10
+//! cycles: a10gx <= 23000
 
 __kernel void sparse_rows(__global const int *restrict start, __global const int *restrict column,
                           __global const int *restrict value, __global const int *restrict x,

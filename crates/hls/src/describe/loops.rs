@@ -4,6 +4,7 @@ use super::place;
 use crate::graph::{Kind, Resource};
 use crate::partition::{Flow, Link};
 use crate::plan::{Bottleneck, Plan};
+use crate::pragmas;
 use crate::schedule::{Cause, Limit};
 use sluice_ir::*;
 use sluice_report as report;
@@ -64,6 +65,8 @@ fn notes(plan: &Plan, id: LoopId) -> Vec<String> {
     let guesses = plan.graph.controls[id].exit.is_some() && plan.sizer().exit_wait(id, &plan.sizes).is_none();
     let notes = [
         (strategy.forwards > 0).then(|| format!("Reads of on-chip memory take forwarded stores from the last {} iterations.", strategy.forwards)),
+        strategy.checks.then(|| "An iteration waits only if it reads a word of on-chip memory that a recent one is still to write.".into()),
+        strategy.spreads.then(|| "A value that passes through several variables has that many iterations to be computed in.".into()),
         strategy.drains.then(|| "Each run waits until the one before has finished with on-chip memory.".into()),
         strategy.is_ring.then(|| "Several runs of this loop share it, so the II holds only while the enclosing loop has enough of them.".into()),
         guesses.then(|| "Iterations start before the exit test of the one before is known; the end of each run costs a few cycles.".into()),
@@ -85,6 +88,12 @@ pub fn limit(plan: &Plan, program: &Program, id: LoopId) -> Option<report::Limit
         }
         Bottleneck::Link(link) => explainer.link(link),
         Bottleneck::Channel(site) => explainer.channel(site),
+        Bottleneck::Pragma(pragma) => (
+            "pragma",
+            pragma.name.clone(),
+            vec![explainer.step(pragma.pos, "the pragma".into(), ii as f64)],
+            "remove the pragma".into(),
+        ),
         Bottleneck::Exit => {
             let pos = plan.graph.controls[id].last.map_or(Pos::default(), |last| plan.graph[last].pos);
             let cure = "give the loop a bound that is known when it starts, and guard its body with a flag".into();
@@ -126,6 +135,9 @@ impl Explainer<'_> {
         match resource {
             Resource::Memory(memory) => self.plan.facts.kernel.memories[memory].name.clone(),
             Resource::Channel(channel) => self.program.channels[channel].name.clone(),
+            Resource::Loop => pragmas::concurrency(&self.plan.facts.kernel.loops[self.id])
+                .map(|(pragma, _)| pragma.name.clone())
+                .unwrap_or_default(),
         }
     }
 
@@ -230,6 +242,7 @@ impl Explainer<'_> {
         ];
         let name = self.name_of(carry.resource);
         match carry.resource {
+            Resource::Loop => ("pragma", name, steps[..1].to_vec(), "remove the pragma".into()),
             Resource::Channel(_) => (
                 "channel",
                 name,

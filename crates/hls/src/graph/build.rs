@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::facts::Facts;
-use rustc_hash::FxHashMap;
+
 use std::cell::{Cell, RefCell};
 
 /// The places in a ring's reorder buffer, as a power of two. A ticket has one more bit, for the lap.
@@ -17,6 +17,9 @@ pub fn build(facts: &Facts, strategies: &Strategies) -> Dataflow {
         node_of: RefCell::default(),
         active: RefCell::default(),
         histories: RefCell::default(),
+        recent_indices: RefCell::default(),
+        shifted: RefCell::default(),
+        kept: RefCell::default(),
         replies: RefCell::default(),
         sites: RefCell::default(),
         loop_nodes: RefCell::default(),
@@ -39,6 +42,12 @@ pub(super) struct GraphBuilder<'f> {
     active: RefCell<SecondaryMap<LoopId, Option<Value>>>,
     /// For each store that is forwarded, its operands in earlier iterations, the latest first.
     pub histories: RefCell<FxHashMap<Value, Vec<[Value; 3]>>>,
+    /// For each store that reads are checked against, its index in earlier iterations, the latest first.
+    pub recent_indices: RefCell<FxHashMap<Value, Vec<Value>>>,
+    /// Each carried value as its own register has it.
+    pub shifted: RefCell<FxHashMap<Value, Value>>,
+    /// For the next value of each variable that an inner loop keeps, that loop and its node.
+    pub kept: RefCell<FxHashMap<Value, (LoopId, Value)>>,
     pub replies: RefCell<FxHashMap<usize, Value>>,
     /// The node that makes each access or channel call.
     pub sites: RefCell<FxHashMap<Value, Value>>,
@@ -106,7 +115,11 @@ impl GraphBuilder<'_> {
         self.reach(self.at_home(value).value, true)
     }
 
-    fn at_home(&self, value: Value) -> Expr<'_> {
+    pub fn define(&self, value: Value, node: Expr) {
+        self.node_of.borrow_mut()[value] = Some(node.value);
+    }
+
+    pub fn at_home(&self, value: Value) -> Expr<'_> {
         let known = self.node_of.borrow()[value];
         known.map_or_else(
             || self.within(self.facts.kernel[value].scope, || self.translate(value)),
@@ -147,10 +160,11 @@ impl GraphBuilder<'_> {
         value
     }
 
-    pub fn update(&self, state: Expr, next: Expr) {
+    pub fn update(&self, state: Expr, next: Expr) -> Value {
         let update = self.add(Kind::Update(state.value), &[next], 0).value;
         self.order(state.value, update);
         self.graph.borrow_mut().update_of[state.value] = Some(update);
+        update
     }
 
     /// A new `State`, and the value that is `initial` in the first iteration of each run and else that state.
@@ -173,7 +187,11 @@ impl GraphBuilder<'_> {
     fn translate(&self, value: Value) -> Expr<'_> {
         let inst = &self.facts.kernel[value];
         let outer = self.pos.replace(inst.pos);
+        let kept = self.kept.borrow().get(&value).copied();
         let node = match inst.op {
+            Op::Pure(_) | Op::Result(_) if kept.is_some() => {
+                kept.map_or(self.flag(true), |(id, node)| self.export(id, node))
+            }
             Op::Const(ref bits) => self.constant(bits.clone(), inst.width),
             Op::Input(input) => self.input(input, inst.width),
             Op::Pure(operator) => {
@@ -185,6 +203,7 @@ impl GraphBuilder<'_> {
                 let read = self.add(Kind::Read(access.memory), &[index], inst.width);
                 self.sites.borrow_mut().insert(value, read.value);
                 self.name(read, Some(&self.facts.kernel.memories[access.memory].name.as_str().into()));
+                self.check_collisions(value, index, read);
                 self.forward_stores(value, index, read)
             }
             Op::Store(access) => {
@@ -194,19 +213,19 @@ impl GraphBuilder<'_> {
             }
             Op::Loop(id) => self.inner_loop(id),
             Op::Receive(_) | Op::Send(_) => self.channel_call(value),
-            Op::Result(id) => self.export(id, self.within(Some(id), || self.value(inst.args[0])).value),
+            Op::Result(id) => self.export(id, self.within(Some(id), || self.final_value(inst.args[0])).value),
             Op::Declare(_) | Op::Barrier => self.flag(true),
             Op::Carried | Op::WorkId(..) | Op::ComputeId(_) => {
                 unreachable!("{:?} is not built on demand", inst.op)
             }
         };
         self.name(node, inst.name.as_ref());
-        self.node_of.borrow_mut()[value] = Some(node.value);
+        self.define(value, node);
         self.pos.set(outer);
         node
     }
 
-    fn name(&self, node: Expr, name: Option<&Arc<str>>) {
+    pub fn name(&self, node: Expr, name: Option<&Arc<str>>) {
         let slot = &mut self.graph.borrow_mut().nodes[node.value].name;
         *slot = slot.take().or(name.cloned());
     }
@@ -297,27 +316,35 @@ impl GraphBuilder<'_> {
         self.loop_nodes.borrow_mut().insert(id, loop_node.value);
         self.within(Some(id), || {
             let count = count.map(|count| self.reach(count.value, false));
-            self.add(Kind::Head, &Vec::from_iter(count), 0);
+            let head = self.add(Kind::Head, &Vec::from_iter(count), 0).value;
             let first = self.add(Kind::First, &[], 1).value;
             let last = count.map(|_| self.add(Kind::Last, &[], 1).value);
-            self.graph.borrow_mut().controls[id] =
-                Control { first: Some(first), last, count: count.map(|count| count.value), ..Control::default() };
-            let mut states = Vec::new();
-            for &value in kernel.loops[id].body.iter().filter(|&&value| kernel[value].op == Op::Carried) {
+            self.graph.borrow_mut().controls[id] = Control {
+                head: Some(head),
+                first: Some(first),
+                last,
+                count: count.map(|count| count.value),
+                ..Control::default()
+            };
+            let body = kernel.loops[id].body.iter().copied();
+            let is_work = |value: &Value| !matches!(kernel[*value].op, Op::Carried);
+            let read: std::collections::BTreeSet<Value> = kernel
+                .walk(Some(id))
+                .into_iter()
+                .filter(|_| self.strategies[id].spreads)
+                .filter(is_work)
+                .flat_map(|value| kernel[value].args.clone())
+                .collect();
+            let begin = |value: Value| {
                 self.pos.set(kernel[value].pos);
-                let (state, current) = self.carried(
-                    self.reach(self.at_home(kernel[value].args[0]).value, false),
-                    id,
-                    self.facts.runs_once(id),
-                );
-                [state, current].iter().for_each(|&node| self.name(node, kernel[value].name.as_ref()));
-                self.node_of.borrow_mut()[value] = Some(current.value);
-                states.push((state, kernel[value].args[1]));
-            }
+                self.begin_variable(value, read.contains(&value))
+            };
+            let variables: Vec<_> = body.filter(|value| !is_work(value)).map(begin).collect();
             self.pos.set(kernel.loops[id].pos);
             self.body(Some(id));
-            states.into_iter().for_each(|(state, next)| self.update(state, self.value(next)));
+            variables.into_iter().for_each(|variable| self.end_variable(variable, active));
             self.remember_stores(id);
+            self.remember_indices(id);
             if count.is_none() {
                 let last = !(self.value(kernel[inst].args[1]) & self.reach(active.value, true));
                 let exit = (!is_ring && last.as_u64() != Some(0)).then(|| self.add(Kind::Exit, &[last], 0).value);

@@ -4,18 +4,21 @@ use super::build::GraphBuilder;
 use sluice_ir::*;
 
 impl GraphBuilder<'_> {
-    /// The stores of a load's own body that it takes forwarded values from, in program order.
-    pub fn forwarded_stores(&self, load: Value) -> Vec<Value> {
+    /// The stores of a load's own body to its memory, in program order, if it depends on any.
+    pub fn stores_feeding(&self, load: Value) -> Vec<Value> {
         let kernel = &self.facts.kernel;
-        let Some(id) = kernel[load].scope.filter(|&id| self.strategies[id].forwards > 0 && self.facts.is_on_chip(load))
-        else {
-            return Vec::new();
-        };
-        let is_local = |store: &Value| kernel[*store].is_store() && kernel[*store].scope == Some(id);
-        let feeds =
-            |dependence: &sluice_opt::dependence::Dependence| dependence.to == load && is_local(&dependence.from);
+        let is_local = |store: &Value| kernel[*store].is_store() && kernel[*store].scope == kernel[load].scope;
         let stores = self.facts.accesses[self.facts.memory_of(load)].iter().copied().filter(is_local);
-        if self.facts.dependences.iter().any(feeds) { stores.collect() } else { Vec::new() }
+        let is_fed =
+            self.facts.dependences.iter().any(|dependence| dependence.to == load && is_local(&dependence.from));
+        if is_fed { stores.collect() } else { Vec::new() }
+    }
+
+    /// The stores that a load takes forwarded values from.
+    pub fn forwarded_stores(&self, load: Value) -> Vec<Value> {
+        let is_forwarded = self.facts.kernel[load].scope.is_some_and(|id| self.strategies[id].forwards > 0)
+            && self.facts.is_on_chip(load);
+        if is_forwarded { self.stores_feeding(load) } else { Vec::new() }
     }
 
     /// Whether what a loop stored stays true between its runs, because nothing else in its nest writes the memory.
@@ -59,7 +62,8 @@ impl GraphBuilder<'_> {
             let Some(history) = self.histories.borrow().get(&store).cloned() else { continue };
             let mut newer = self.store_operands(store);
             for states in history.into_iter().map(|states| states.map(|state| self.expr(state))) {
-                states.iter().zip(newer).for_each(|(&state, next)| self.update(state, next));
+                states.iter().zip(newer).for_each(|(&state, next)| _ = self.update(state, next));
+                self.graph.borrow_mut().lasting.extend(states.map(|state| state.value));
                 newer = states;
                 if !self.history_lasts(id, self.facts.memory_of(store)) {
                     newer[0] = newer[0] & !self.first(id);

@@ -3,12 +3,15 @@
 
 mod build;
 mod calls;
+pub mod carried;
+mod collide;
 mod forward;
 mod order;
 
 pub use build::{TICKET_BITS, build};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
 use sluice_ir::*;
 use std::sync::Arc;
 
@@ -27,6 +30,7 @@ pub enum Kind {
     /// `(last)`. Tells the head of a loop that is not counted whether to go on.
     Exit,
     /// What its `Update` took in the iteration before; or the constant, if there is one, in a launch's first.
+    /// One with an operand is a ring, of which that is the slot to read, and its `Update` also has the slot to write.
     State(Option<BigUint>),
     /// `(next)`.
     Update(Value),
@@ -51,6 +55,8 @@ pub enum Kind {
     /// `(index)` and `(predicate, index, data)`, of on-chip memory.
     Read(MemoryId),
     Write(MemoryId),
+    /// `(count)`: how many iterations may be ahead of this one in the island of a read.
+    Allowance,
     /// Holds back an access in an inner loop.
     Gate,
     /// Puts its operands on a link.
@@ -97,6 +103,8 @@ impl<'a, T> Request<'a, T> {
 pub enum Resource {
     Memory(MemoryId),
     Channel(ChannelId),
+    /// The loop itself, which a pragma lets only so many iterations into.
+    Loop,
 }
 
 /// `to` may act for a token only once `from` has for the one `distance` before.
@@ -116,6 +124,7 @@ pub struct Carry {
 /// The nodes that control a loop.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Control {
+    pub head: Option<Value>,
     pub first: Option<Value>,
     pub last: Option<Value>,
     /// For a counted loop, the number of its iterations less two.
@@ -134,6 +143,12 @@ pub struct Strategy {
     pub drains: bool,
     /// Several runs of the loop share it, each with one token going round.
     pub is_ring: bool,
+    /// An iteration waits if it reads a word of RAM that a recent one writes, rather than always keeping its distance.
+    pub checks: bool,
+    /// Chains of variables are rings.
+    pub spreads: bool,
+    /// No variable stays in the loop between runs.
+    pub restarts: bool,
 }
 
 pub type Strategies = SecondaryMap<LoopId, Strategy>;
@@ -143,6 +158,12 @@ pub struct Dataflow {
     pub nodes: PrimaryMap<Value, Node>,
     pub controls: SecondaryMap<LoopId, Control>,
     pub update_of: SecondaryMap<Value, Option<Value>>,
+    /// The iterations that each ring `State` reaches back.
+    pub distance_of: FxHashMap<Value, u32>,
+    /// The `State`s that hold their value between runs, which they can only within an island.
+    pub lasting: Vec<Value>,
+    /// Each `Allowance` with its read.
+    pub allowances: Vec<(Value, Value)>,
     pub carries: Vec<Carry>,
     /// Pairs of writes to one RAM in one body, in program order. In different islands they must take turns.
     pub port_turns: Vec<(Value, Value)>,

@@ -13,17 +13,24 @@ struct Orderer<'g, 'f> {
     builder: &'g GraphBuilder<'f>,
     gates: FxHashMap<(Value, Scope), Value>,
     forwarded: FxHashMap<Value, Vec<Value>>,
+    checked: FxHashMap<Value, Vec<Value>>,
 }
 
 impl GraphBuilder<'_> {
     pub(super) fn order_accesses(&self) {
-        let mut orderer = Orderer { builder: self, gates: FxHashMap::default(), forwarded: FxHashMap::default() };
+        let mut orderer = Orderer {
+            builder: self,
+            gates: FxHashMap::default(),
+            forwarded: FxHashMap::default(),
+            checked: FxHashMap::default(),
+        };
         self.facts.dependences.iter().for_each(|&dependence| orderer.dependence(dependence));
         for (_, accesses) in
             self.facts.accesses.iter().filter(|(memory, _)| !self.facts.kernel.memories[*memory].is_global())
         {
             orderer.share_ports(accesses);
         }
+        self.facts.kernel.all_loops().into_iter().for_each(|id| orderer.limit_concurrency(id));
         for (from, to, takes_turns) in self.strict_pairs() {
             let forward = Dependence { from, to, carrier: None, unless_distinct: false };
             orderer.connect(forward, false);
@@ -61,7 +68,12 @@ impl Orderer<'_, '_> {
             }
             let is_forwarded = !kernel[to].is_store()
                 && self.forwarded.entry(to).or_insert_with(|| builder.forwarded_stores(to)).contains(&from);
+            let is_checked = !kernel[to].is_store()
+                && self.checked.entry(to).or_insert_with(|| builder.checked_stores(to)).contains(&from);
             match &mut dependence.carrier {
+                Some((carrier, distance)) if is_checked && *carrier == id => {
+                    *distance = (*distance).max(super::collide::WINDOW + 1)
+                }
                 None if is_forwarded => return,
                 Some((carrier, distance))
                     if is_forwarded
@@ -74,6 +86,36 @@ impl Orderer<'_, '_> {
             }
         }
         self.connect(dependence, false);
+    }
+
+    /// Lets an iteration start only once all effects and variables of an earlier one are complete, where a pragma asks.
+    fn limit_concurrency(&self, id: LoopId) {
+        let (builder, kernel) = (self.builder, &self.builder.facts.kernel);
+        let Some((pragma, distance)) = crate::pragmas::concurrency(&kernel.loops[id]) else { return };
+        let Some(head) = builder.control(id).head else { return };
+        let sites = kernel.walk(Some(id)).into_iter().filter(|value| builder.sites.borrow().contains_key(value));
+        let mut ends: Vec<Value> = sites.map(|site| self.completion(site, Some(id))).collect();
+        let graph = &mut *builder.graph.borrow_mut();
+        ends.extend(
+            graph
+                .nodes
+                .values()
+                .filter(|node| node.scope == Some(id) && matches!(node.kind, Kind::Update(_)))
+                .map(|update| update.args[0]),
+        );
+        let lines = [pragma.pos; 2];
+        let carry = |from: Value| Carry {
+            from,
+            to: head,
+            distance: distance.min(MAX_DISTANCE),
+            resource: Resource::Loop,
+            lines,
+            unless_distinct: false,
+            is_for_port: false,
+        };
+        let carries: Vec<Carry> =
+            ends.into_iter().filter(|&end| graph.nodes[end].scope == Some(id)).map(carry).collect();
+        graph.carries.extend(carries);
     }
 
     /// All writes to a RAM share one port, and loops outside all others share its read ports, so they take turns.

@@ -22,6 +22,8 @@ pub enum Wait {
     Answer(usize),
     /// The II since the last token.
     Interval,
+    /// A recent token's write to the word that this one reads.
+    Collision(MemoryId),
     /// The exit test of the last token.
     Exit,
     /// A free slot in its ring.
@@ -39,8 +41,8 @@ pub struct Admission<'n> {
     pub values: FxHashMap<Value, Expr<'n>>,
 }
 
-/// `occupied` is whether any stage holds a token.
-pub fn admit<'n>(frame: &mut Frame<'_, 'n>, index: usize, occupied: Expr<'n>) -> Admission<'n> {
+/// `valid` has a bit for each stage that holds a token.
+pub fn admit<'n>(frame: &mut Frame<'_, 'n>, index: usize, valid: Expr<'n>) -> Admission<'n> {
     let (net, plan) = (frame.net, frame.plan);
     let (island, schedule) = (&plan.partition.islands[index], &plan.schedules[index]);
     let fires = net.wire("admits", 1);
@@ -58,6 +60,7 @@ pub fn admit<'n>(frame: &mut Frame<'_, 'n>, index: usize, occupied: Expr<'n>) ->
     let first = island.scope.and_then(|id| gate.first(id));
     gate.take_links(first);
     gate.take_replies();
+    gate.avoid_collisions(valid);
     match island.scope {
         Some(id) => gate.count(id, first),
         None => {
@@ -71,7 +74,7 @@ pub fn admit<'n>(frame: &mut Frame<'_, 'n>, index: usize, occupied: Expr<'n>) ->
         let phase = net.state("phase", bits_for(u64::from(schedule.ii) - 1), 0);
         let is_open = net.state("is_open", 1, 1);
         let (moves, wraps) =
-            (fires | !is_open.q | occupied & net.flag(schedule.shares_ports), phase.q.is((schedule.ii - 1).into()));
+            (fires | !is_open.q | valid.any() & net.flag(schedule.shares_ports), phase.q.is((schedule.ii - 1).into()));
         phase.set_if(moves, phase.q.plus(1).when(!wraps));
         is_open.set_if(moves, wraps);
         gate.conditions.push((Wait::Interval, is_open.q));
@@ -146,6 +149,11 @@ impl<'n> Gate<'_, '_, 'n> {
         ticket.set_if(enters, ticket.q.plus(1));
         // The counts are two cycles old, so two places stay spare.
         let mut is_open = live.q.below(live.q.like(u64::from(slots) - 2));
+        if let Some(most) = crate::pragmas::interleaving(&plan.facts.kernel.loops[id]).filter(|&most| most < slots) {
+            let runs = net.state("runs", bits_for(most.into()), 0);
+            runs.count(enters, returns);
+            self.conditions.push((Wait::Ring, !first | !runs.q.is(most.into())));
+        }
         for (index, link) in plan.partition.links.iter().enumerate() {
             if link.flow == Flow::Leave && plan.partition.islands[link.from].scope == Some(id) {
                 let out = net.state("tickets_out", TICKET_BITS + 1, 0);
@@ -246,6 +254,20 @@ impl<'n> Gate<'_, '_, 'n> {
             self.values.extend(
                 queue.fields.first().map(|&data| (node, if island.scope.is_some() { net.delayed(data) } else { data })),
             );
+        }
+    }
+
+    /// Admits a token only once few enough of those ahead of it have yet to write.
+    fn avoid_collisions(&mut self, valid: Expr<'n>) {
+        let (net, plan) = (self.frame.net, self.frame.plan);
+        let slots = &plan.schedules[self.index].slots;
+        for &(allowance, read) in plan.graph.allowances.iter().filter(|(_, read)| slots.contains_key(read)) {
+            let Kind::Read(memory) = plan.graph[read].kind else { continue };
+            let writes = slots.iter().filter(|(node, _)| plan.graph[**node].kind == Kind::Write(memory));
+            let (allowed, last) = (self.heads[&allowance], writes.map(|(_, slot)| slot.stage).max().unwrap_or(0));
+            let ahead = net.state("yet_to_write", allowed.width() + 1, 0);
+            ahead.count(self.fires, valid.bit(last));
+            self.conditions.push((Wait::Collision(memory), !allowed.resize(ahead.q.width()).below(ahead.q)));
         }
     }
 

@@ -9,7 +9,7 @@ use crate::schedule::{ONCE, Schedule};
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
 use sluice_netlist::interface::BoundsCheck;
-use sluice_netlist::{Net, Register};
+use sluice_netlist::{Implementation, Net, RamId, Register, StorageSpec, UnitKey};
 use std::collections::{BTreeMap, BTreeSet};
 
 impl<'n> Frame<'_, 'n> {
@@ -29,7 +29,7 @@ pub fn build(frame: &mut Frame, index: usize) {
     // An island outside all loops has one more stage, in which its results are in registers.
     let stages = schedule.last_stage + 1 + u32::from(island.scope.is_none());
     let valid = net.state("valid", stages, 0);
-    let admission = admit(frame, index, valid.q.any());
+    let admission = admit(frame, index, valid.q);
     frame.busy.push(valid.q.any());
 
     let copies = admission.values.into_iter().map(|(node, value)| (node, BTreeMap::from([(0, value)]))).collect();
@@ -41,6 +41,8 @@ pub fn build(frame: &mut Frame, index: usize) {
         copies,
         taps: FxHashMap::default(),
         states: FxHashMap::default(),
+        rings: FxHashMap::default(),
+        operators: Vec::new(),
     };
     for &node in &island.members {
         plan.graph[node]
@@ -53,6 +55,14 @@ pub fn build(frame: &mut Frame, index: usize) {
     let (values, effects): (Vec<Value>, Vec<Value>) =
         island.members.iter().partition(|&&node| plan.graph[node].width > 0);
     values.into_iter().chain(effects).for_each(|node| pipeline.build(node));
+
+    for SharedOperator { key, result, users, .. } in std::mem::take(&mut pipeline.operators) {
+        let operand = |at: usize| {
+            net.delayed(net.one_of(&users.iter().map(|(acts, args)| (*acts, args[at])).collect::<Vec<_>>()))
+        };
+        let operands: Vec<_> = (0..key.operands.len()).map(operand).collect();
+        net.drive(result, net.cell(sluice_netlist::Kind::Unit(pipeline.frame.units.get(&key)), &operands, key.width));
+    }
 
     let mut next = Expr::concat(&[admission.fires, valid.q]).resize(stages);
     if let Some(id) = island.scope.filter(|_| speculates(&plan.graph, &plan.partition, index)) {
@@ -80,6 +90,15 @@ fn drive_operands(net: &Net, wires: &[Expr], values: &[Expr]) {
         .for_each(|(&wire, &value)| net.drive(wire, value));
 }
 
+struct SharedOperator<'n> {
+    key: UnitKey,
+    copy: u32,
+    /// A wire.
+    result: Expr<'n>,
+    /// When each user acts, and its operands.
+    users: Vec<(Expr<'n>, Vec<Expr<'n>>)>,
+}
+
 struct Pipeline<'a, 'f, 'n> {
     frame: &'a mut Frame<'f, 'n>,
     index: usize,
@@ -90,6 +109,9 @@ struct Pipeline<'a, 'f, 'n> {
     /// The stages that use each value.
     taps: FxHashMap<Value, BTreeSet<u32>>,
     states: FxHashMap<Value, Register<'n>>,
+    rings: FxHashMap<Value, RamId>,
+
+    operators: Vec<SharedOperator<'n>>,
 }
 
 impl<'n> Pipeline<'_, '_, 'n> {
@@ -166,10 +188,32 @@ impl<'n> Pipeline<'_, '_, 'n> {
         let (acts, args) =
             (self.valid.bit(slot.stage), info.args.iter().map(|&arg| self.at(arg, slot.stage)).collect::<Vec<_>>());
         let result = match info.kind {
+            Kind::Pure(_) if self.schedule.shared.contains_key(&node) => {
+                let (key, copy) = (&self.schedule.shared[&node], slot.port);
+                let known = self.operators.iter().position(|operator| operator.key == *key && operator.copy == copy);
+                self.operators.extend(known.is_none().then(|| SharedOperator {
+                    key: key.clone(),
+                    copy,
+                    result: net.wire("shared", info.width),
+                    users: Vec::new(),
+                }));
+                let at = known.unwrap_or(self.operators.len() - 1);
+                self.operators[at].users.push((acts, args));
+                self.operators[at].result
+            }
+            Kind::State(_) if !args.is_empty() => {
+                let purpose = format!("the latest values of `{}`", info.name.as_deref().unwrap_or("a variable"));
+                let spec = StorageSpec {
+                    implementation: Some(Implementation::LutRam),
+                    ..StorageSpec::new("recent", purpose, info.width, 1 << args[0].width())
+                };
+                net.peek(*self.rings.entry(node).or_insert_with(|| net.ram(&spec, Vec::new())), args[0])
+            }
             Kind::Pure(operator) => match plan.graph.unit_key(node).filter(|key| key.needs_unit()) {
                 Some(key) => net.cell(sluice_netlist::Kind::Unit(self.frame.units.get(&key)), &args, info.width),
                 None => Expr::apply(operator, &args, info.width),
             },
+            Kind::Allowance => args[0],
             Kind::State(_) => {
                 self.states
                     .entry(node)
@@ -195,6 +239,7 @@ impl<'n> Pipeline<'_, '_, 'n> {
     fn effect(&mut self, node: Value, acts: Expr<'n>, args: &[Expr<'n>]) {
         let (net, plan) = (self.frame.net, self.frame.plan);
         match plan.graph[node].kind {
+            Kind::Update(state) if args.len() > 1 => net.write(self.rings[&state], acts, args[1], args[0]),
             Kind::Update(state) => match &plan.graph[state].kind {
                 Kind::State(Some(reset)) => {
                     let launch = self.frame.control.launch;

@@ -1,6 +1,6 @@
 //! Passes that are for hardware alone.
 
-mod balance;
+pub(crate) mod balance;
 mod narrow;
 mod ranges;
 mod strength;
@@ -13,5 +13,5 @@ use sluice_ir::Kernel;
 pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
     let mut kernel = kernel.clone();
     kernel.insts.iter_mut().for_each(|(value, inst)| inst.origin = inst.is_predicated().then_some(value));
-    checked(narrow::run(&strength::run(&narrow::run(&balance::run(&kernel)))).simplified())
+    checked(narrow::run(&strength::run(&narrow::run(&balance::run(&kernel, balance::is_exact)))).simplified())
 }

@@ -2,15 +2,21 @@
 
 use super::ranges::{Size, demands, sizes};
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 use sluice_ir::{Operator::*, *};
 
 pub fn run(kernel: &Kernel) -> Kernel {
-    kernel.rewritten(|rewriter| rewriter.body(&mut Narrow { sizes: sizes(kernel), demands: demands(kernel) }, None))
+    kernel.rewritten(|rewriter| {
+        rewriter
+            .body(&mut Narrow { sizes: sizes(kernel), demands: demands(kernel), results: FxHashMap::default() }, None)
+    })
 }
 
 struct Narrow {
     sizes: SecondaryMap<Value, Size>,
     demands: SecondaryMap<Value, u32>,
+    /// What each result of the latest loops is made of, narrowed inside its loop.
+    results: FxHashMap<Value, Value>,
 }
 
 impl<'a> Pass<'a> for Narrow {
@@ -19,7 +25,10 @@ impl<'a> Pass<'a> for Narrow {
         let (width, signed) = self.shape(value);
         let narrowed = match inst.op {
             Op::Loop(id) if !rewriter.skip_if_never_run(value) => return self.through_loop(rewriter, id),
-            Op::Result(_) => rewriter.get(inst.args[0]).resize(width),
+            Op::Result(_) => match self.results.remove(&value) {
+                Some(inner) => rewriter.new.expr(rewriter.new.visible(inner)),
+                None => rewriter.get(inst.args[0]).resize(width),
+            },
             Op::Pure(operator) => {
                 let args = rewriter.args(value);
                 let cut = |index: usize| args[index].resize(width);
@@ -98,6 +107,13 @@ impl Narrow {
         }
         rewriter.body(self, Some(id));
         carried.iter().for_each(|&(old, new)| ir.set_next(new, rewriter.get(kernel[old].args[1]).resize(new.width())));
+        for &result in kernel
+            .body_of(kernel.loops[id].parent)
+            .iter()
+            .filter(|&&result| kernel[result].op == Op::Result(id) && rewriter.is_live(result))
+        {
+            self.results.insert(result, rewriter.get(kernel[result].args[0]).resize(self.shape(result).0).value);
+        }
         let args = rewriter.args(value);
         let repeats = kernel.repeats(id).map(|repeats| args[2].resize(self.sizes[repeats].unsigned));
         let new = ir.close_loop(args[0], args[1], repeats);

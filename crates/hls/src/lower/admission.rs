@@ -20,10 +20,9 @@ pub enum Wait {
     /// Room in a channel site, or its answer or word.
     Call(usize),
     Answer(usize),
-    /// The II since the last token.
+    /// The II since the last token, or a recent token's write to the word that this one reads.
     Interval,
-    /// A recent token's write to the word that this one reads.
-    Collision(MemoryId),
+
     /// The exit test of the last token.
     Exit,
     /// A free slot in its ring.
@@ -267,7 +266,7 @@ impl<'n> Gate<'_, '_, 'n> {
             let (allowed, last) = (self.heads[&allowance], writes.map(|(_, slot)| slot.stage).max().unwrap_or(0));
             let ahead = net.state("yet_to_write", allowed.width() + 1, 0);
             ahead.count(self.fires, valid.bit(last));
-            self.conditions.push((Wait::Collision(memory), !allowed.resize(ahead.q.width()).below(ahead.q)));
+            self.conditions.push((Wait::Interval, !allowed.resize(ahead.q.width()).below(ahead.q)));
         }
     }
 

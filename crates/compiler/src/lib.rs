@@ -11,6 +11,7 @@ pub use binary::{Binary, Stage};
 pub use options::Options;
 pub use sluice_frontend::{EXTENSIONS, Log, Source};
 pub use sluice_hls::Design;
+pub use sluice_opt::Purpose;
 pub use stack::{STACK_BYTES, with_deep_stack};
 
 use sluice_board::Board;
@@ -48,12 +49,16 @@ impl Binary {
 
     /// The kernels in the form that every engine runs.
     pub fn program(&self, log: &mut Log) -> Option<Program> {
+        self.program_for(Purpose::Hardware, log)
+    }
+
+    pub fn program_for(&self, purpose: Purpose, log: &mut Log) -> Option<Program> {
         let mut program = sluice_frontend::translate_linked(&self.units().collect::<Vec<_>>(), &self.options, log)?;
         program.kernels.iter_mut().for_each(|kernel| self.size_locals(kernel));
         let copies = program.kernels.iter().map(sluice_opt::channels::replicate).collect::<Result<Vec<_>, _>>();
         let copies = log.check(copies)?.concat();
         let optimize = |kernel| {
-            let optimized = sluice_opt::optimize(kernel, &mut log.diagnostics);
+            let optimized = sluice_opt::optimize_for(purpose, kernel, &mut log.diagnostics);
             log.check(optimized)
         };
         let mut program = Program { kernels: copies.iter().map(optimize).collect::<Option<_>>()?, ..program };

@@ -12,7 +12,6 @@ const PERMISSIONS: &[&str] = &[
     "-cl-strict-aliasing",
     "-ffp-contract=fast",
     "-fpc",
-    "-g",
 ];
 
 /// Options that allow floating-point operations to be reordered. An `.aocx` keeps the first spelling.
@@ -25,6 +24,7 @@ const LANGUAGE: &[&str] = &[
     "-cl-std=CL1.1",
     "-cl-std=CL1.2",
     "-cl-std=CL2.0",
+    "-g",
     "-w",
     "-Werror",
 ];

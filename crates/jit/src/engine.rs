@@ -6,7 +6,9 @@ use inkwell::OptimizationLevel;
 use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
 use inkwell::execution_engine::ExecutionEngine;
-use inkwell::targets::{InitializationConfig, Target, TargetMachine};
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
+use std::sync::Once;
 
 /// Compiled functions, which stay valid for as long as this does.
 pub struct Code {
@@ -24,9 +26,30 @@ impl Code {
     }
 }
 
+impl Emitter<'_> {
+    /// Runs LLVM's usual passes, its vectorisers among them, on the finished module.
+    pub fn optimize(&self) {
+        let triple = TargetMachine::get_default_triple();
+        let (cpu, features) = (TargetMachine::get_host_cpu_name(), TargetMachine::get_host_cpu_features());
+        let machine = Target::from_triple(&triple).ok().and_then(|target| {
+            let (cpu, features, level) = (cpu.to_string(), features.to_string(), OptimizationLevel::Default);
+            target.create_target_machine(&triple, &cpu, &features, level, RelocMode::Default, CodeModel::JITDefault)
+        });
+        let machine = machine.expect("LLVM supports this machine");
+        self.module.set_triple(&triple);
+        self.module.set_data_layout(&machine.get_target_data().get_data_layout());
+        let options = PassBuilderOptions::create();
+        options.set_loop_vectorization(true);
+        options.set_loop_slp_vectorization(true);
+        self.module.run_passes("default<O2>", &machine, options).expect("LLVM has this pipeline");
+    }
+}
+
 /// Unoptimised code is ready several times sooner and runs several times slower.
 pub fn compile(optimize: bool, emit: impl for<'c> FnOnce(&Emitter<'c>) -> Emitted<()>) -> Code {
-    Target::initialize_native(&InitializationConfig::default()).expect("LLVM supports this machine");
+    static TARGET: Once = Once::new();
+    TARGET
+        .call_once(|| Target::initialize_native(&InitializationConfig::default()).expect("LLVM supports this machine"));
     let owner = Box::new(Context::create());
     // Safety: the box does not move its contents, and `Code` keeps it until the engine is gone.
     let context: &'static Context = unsafe { &*std::ptr::from_ref(&*owner) };

@@ -58,8 +58,20 @@ impl<'c> Emitter<'c> {
                 .intrinsic("llvm.ctlz", &[a.get_type().into()], &[a.into(), self.number(0, 1).into()])?
                 .into_int_value()),
             CountOnes => Ok(self.intrinsic("llvm.ctpop", &[a.get_type().into()], &[a.into()])?.into_int_value()),
-            _ => self.float_operator(operator, args, width),
+            FEq | FLt | FLe | FToS | FToU => self.float_operator(operator, args, width),
+            _ => self.with_one_nan(self.float_operator(operator, args, width)?),
         }
+    }
+
+    /// A float, with any NaN replaced by the IR's.
+    pub fn with_one_nan(&self, bits: IntValue<'c>) -> Emitted<IntValue<'c>> {
+        let width = width_of(bits);
+        if width == 16 {
+            return Ok(bits);
+        }
+        let real = self.builder.build_bit_cast(bits, self.float_type(width), "")?.into_float_value();
+        let is_nan = self.builder.build_float_compare(FloatPredicate::UNO, real, real, "")?;
+        self.select(is_nan, self.number(FloatFormat::of_width(width).nan(), width), bits)
     }
 
     pub fn select(
@@ -144,7 +156,8 @@ impl<'c> Emitter<'c> {
         if width == 32 { self.context.f32_type() } else { self.context.f64_type() }
     }
 
-    fn float_operator(&self, operator: Operator, args: &[IntValue<'c>], width: u32) -> Emitted<IntValue<'c>> {
+    /// Where the result is a NaN, it is whichever the processor gives.
+    pub fn float_operator(&self, operator: Operator, args: &[IntValue<'c>], width: u32) -> Emitted<IntValue<'c>> {
         let (builder, from) = (&self.builder, width_of(args[0]));
         if from == 16 && !matches!(operator, SToF | UToF) || width == 16 && !matches!(operator, FToS | FToU) {
             let code = FLOAT_OPERATORS.iter().position(|&known| known == operator).expect("it is a float operator");
@@ -179,11 +192,6 @@ impl<'c> Emitter<'c> {
             UToF => builder.build_unsigned_int_to_float(args[0], self.float_type(width), "")?,
             _ => builder.build_float_cast(real(0)?, self.float_type(width), "")?,
         };
-        let is_nan = builder.build_float_compare(FloatPredicate::UNO, result, result, "")?;
-        self.select(
-            is_nan,
-            self.number(FloatFormat::of_width(width).nan(), width),
-            builder.build_bit_cast(result, self.int(width), "")?.into_int_value(),
-        )
+        Ok(builder.build_bit_cast(result, self.int(width), "")?.into_int_value())
     }
 }

@@ -11,14 +11,20 @@ use std::sync::Arc;
 pub enum Target {
     /// The interpreter that defines what is right. It counts no cycles.
     Interpreter,
+    /// Native code. It counts no cycles either.
+    Emulator,
     #[default]
     Simulator,
     /// The written Verilog, under Verilator.
     Verilog,
 }
 
-const TARGETS: [(&str, Target); 3] =
-    [("interpreter", Target::Interpreter), ("sim", Target::Simulator), ("rtl", Target::Verilog)];
+const TARGETS: [(&str, Target); 4] = [
+    ("interpreter", Target::Interpreter),
+    ("emu", Target::Emulator),
+    ("sim", Target::Simulator),
+    ("rtl", Target::Verilog),
+];
 
 impl std::str::FromStr for Target {
     type Err = String;

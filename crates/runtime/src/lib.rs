@@ -4,6 +4,7 @@ mod agenda;
 mod chip;
 pub mod deadlock;
 mod device;
+mod emulated;
 mod engine;
 mod event;
 mod memory;

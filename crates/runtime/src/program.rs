@@ -2,7 +2,8 @@
 
 use crate::{Engine, Settings, Target, engine};
 use sluice_board::Board;
-use sluice_compiler::{Binary, Log};
+use sluice_compiler::{Binary, Log, Purpose};
+use sluice_emulator::{Emulator, Options};
 use sluice_ir::{Diagnostic, Pos, Program};
 use std::sync::{Arc, Mutex};
 
@@ -17,9 +18,19 @@ impl Executable {
     pub fn new(binary: &Binary, settings: &Settings, log: &mut Log) -> Option<Self> {
         let failed = |message: String| Diagnostic::error("setup", Pos::default(), message, "run `sluice doctor`");
         let board = log.check(binary.board().and_then(|built_for| settings.board(Some(built_for))).map_err(failed))?;
-        let program = Arc::new(binary.program(log)?);
+        let options = Options {
+            check: settings.check,
+            debug: settings.debug || binary.options.iter().any(|option| option == "-g"),
+        };
+        let purpose = match settings.target {
+            Target::Emulator if options.check || options.debug => Purpose::Checking,
+            Target::Emulator => Purpose::Emulation,
+            _ => Purpose::Hardware,
+        };
+        let program = Arc::new(binary.program_for(purpose, log)?);
         let engine = match settings.target {
             Target::Interpreter => engine::interpreter(program.clone()),
+            Target::Emulator => Box::new(Emulator::new(program.clone(), options)),
             target => {
                 let design = sluice_compiler::hardware(&binary.name, &program, &board, log)?;
                 log.check(

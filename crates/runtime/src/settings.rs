@@ -11,6 +11,9 @@ pub struct Settings {
     pub clock_mhz: Option<f64>,
     /// Makes global memory stall at random.
     pub stall_seed: Option<u64>,
+    /// For the emulator: to check kernels as they run, and to show them to a debugger.
+    pub check: bool,
+    pub debug: bool,
 }
 
 impl Settings {
@@ -24,15 +27,19 @@ impl Settings {
             board: read("SLUICE_BOARD")?,
             clock_mhz: read("SLUICE_CLOCK")?,
             stall_seed: read("SLUICE_STALL_SEED")?,
+            check: read("SLUICE_CHECK")?.unwrap_or_default(),
+            debug: read("SLUICE_DEBUG")?.unwrap_or_default(),
         })
     }
 
-    pub fn to_environment(&self) -> [(&'static str, String); 4] {
+    pub fn to_environment(&self) -> [(&'static str, String); 6] {
         let text = |value: Option<String>| value.unwrap_or_default();
         [
             ("SLUICE_ON", self.target.to_string()),
             ("SLUICE_BOARD", text(self.board.clone())),
             ("SLUICE_CLOCK", text(self.clock_mhz.map(|clock| clock.to_string()))),
+            ("SLUICE_CHECK", self.check.to_string()),
+            ("SLUICE_DEBUG", self.debug.to_string()),
             ("SLUICE_STALL_SEED", text(self.stall_seed.map(|seed| seed.to_string()))),
         ]
     }

@@ -1,16 +1,16 @@
 //! `sluice exec`.
 
 use super::BoardArguments;
+use super::engine::EngineArguments;
 use crate::Outcome;
 use crate::installation::Installation;
-use sluice_runtime::{Settings, Target};
+use sluice_runtime::Settings;
 use std::os::unix::process::CommandExt;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Where kernels run: sim, rtl (the Verilog under Verilator) or interpreter
-    #[arg(long, default_value = "sim")]
-    on: Target,
+    #[command(flatten)]
+    engine: EngineArguments,
     #[command(flatten)]
     board: BoardArguments,
     /// Make global memory stall at random, from this seed
@@ -22,9 +22,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let inherited = arguments.board.settings()?;
-    let settings =
-        Settings { target: arguments.on, stall_seed: arguments.random_stalls.or(inherited.stall_seed), ..inherited };
+    let inherited = arguments.engine.apply(arguments.board.settings()?)?;
+    let settings = Settings { stall_seed: arguments.random_stalls.or(inherited.stall_seed), ..inherited };
     settings.board(None)?;
     let mut command = std::process::Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]).envs(settings.to_environment()).envs(Installation::unpack()?.environment()?);

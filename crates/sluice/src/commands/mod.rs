@@ -4,6 +4,7 @@ pub mod boards;
 pub mod build;
 pub mod calibrate;
 pub mod doctor;
+mod engine;
 pub mod env;
 pub mod exec;
 pub mod manual;

@@ -25,7 +25,8 @@ fn main() {
         let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
         let boards = Case::boards_of(&path);
         let on_sim = boards.iter().map(|board| (board.clone(), Target::Simulator));
-        for (board, target) in on_sim.chain(boards.last().map(|board| (board.clone(), Target::Verilog))) {
+        let on_emu = [(boards[0].clone(), Target::Emulator)];
+        for (board, target) in on_sim.chain(on_emu).chain(boards.last().map(|board| (board.clone(), Target::Verilog))) {
             let path = path.clone();
             trials.push(Trial::test(format!("{name}::{board}::{target}"), move || {
                 check(&Case::read(&path), &board, target)

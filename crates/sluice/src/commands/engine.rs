@@ -1,0 +1,28 @@
+//! The options that choose where kernels run.
+
+use crate::Failure;
+use sluice_runtime::{Settings, Target};
+
+#[derive(clap::Args)]
+pub struct EngineArguments {
+    /// Where kernels run: emu, sim, rtl (the Verilog under Verilator) or interpreter [default: sim]
+    #[arg(long)]
+    on: Option<Target>,
+    /// On emu, stop at uninitialised reads, stray indices, races, divergent barriers and broken ivdep promises
+    #[arg(long)]
+    check: bool,
+    /// On emu, let a debugger stop in kernels
+    #[arg(short = 'g')]
+    debug: bool,
+}
+
+impl EngineArguments {
+    pub fn apply(&self, settings: Settings) -> Result<Settings, Failure> {
+        let needs_emulator = self.check || self.debug;
+        let target = self.on.unwrap_or(if needs_emulator { Target::Emulator } else { Target::default() });
+        if needs_emulator && target != Target::Emulator {
+            return Err(Failure::Usage(format!("`--check` and `-g` work on `emu`, not on `{target}`")));
+        }
+        Ok(Settings { target, check: self.check, debug: self.debug, ..settings })
+    }
+}

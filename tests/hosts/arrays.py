@@ -3,6 +3,7 @@
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
+from numpy.typing import NDArray
 
 SOURCE = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }"
 
@@ -10,7 +11,7 @@ SOURCE = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= 
 def main() -> None:
     context = cl.create_some_context(interactive=False)
     queue = cl.CommandQueue(context)
-    values = np.arange(1000, dtype=np.float32)
+    values: NDArray[np.float32] = np.arange(1000, dtype=np.float32)
     array = cl_array.to_device(queue, values)
     cl.Program(context, SOURCE).build().scale(queue, values.shape, None, array.data, np.float32(3))
     np.testing.assert_array_equal((array + array).get(), 6 * values)

@@ -73,6 +73,32 @@ static void out_of_bounds(void) {
     EXPECT(peek(next, 399), 1);
 }
 
+static void printing(void) {
+    cl_kernel kernel = build("kernel void k(global int *x) { printf(\"item %d of %s\\n\", (int)get_global_id(0), \"k\"); }");
+    cl_uint count;
+    OK(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
+    printf("%u argument\n", count);
+    launch(kernel, zeros(1), 2, NULL);
+    OK(clFinish(queue));
+    printf("done\n");
+}
+
+static void pipes(void) {
+    cl_program program = from_source(
+        "kernel void put(write_only pipe int __attribute__((blocking)) p) { for (int i = 1; i <= 100; i++) write_pipe(p, &i); }\n"
+        "kernel void k(global int *x, read_only pipe int __attribute__((blocking)) p) {\n"
+        "  for (int i = 0, v; i < 100; i++) { read_pipe(p, &v); *x += v; } }");
+    OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    cl_kernel put = kernel_of(program, "put"), get = kernel_of(program, "k");
+    cl_mem pipe = clCreatePipe(context, 0, 4, 16, NULL, NULL), buffer = zeros(1);
+    EXPECT(clSetKernelArg(put, 0, sizeof buffer, &buffer), CL_INVALID_MEM_OBJECT);
+    OK(clSetKernelArg(put, 0, sizeof pipe, &pipe));
+    OK(clSetKernelArg(get, 1, sizeof pipe, &pipe));
+    OK(clEnqueueTask(new_queue(0), put, 0, NULL, NULL));
+    launch(get, buffer, 1, NULL);
+    EXPECT(peek(buffer, 0), 5050);
+}
+
 /* Runs the kernel `k` of k.aocx, and prints what it writes. */
 static void stored(void) {
     static unsigned char bytes[1 << 20];
@@ -83,4 +109,5 @@ static void stored(void) {
     printf("%d\n", peek(buffer, 0));
 }
 
-MAIN(SCENARIO(linking), SCENARIO(wrong_calls), SCENARIO(out_of_bounds), SCENARIO(stored))
+MAIN(SCENARIO(linking), SCENARIO(wrong_calls), SCENARIO(out_of_bounds), SCENARIO(printing), SCENARIO(pipes),
+     SCENARIO(stored))

@@ -4,13 +4,14 @@ use crate::context::{Context, properties};
 use crate::entry::*;
 use crate::handle::{self, Kind, Shared};
 use crate::info::Answer;
+use crate::pipe::Pipe;
 use crate::platform::MAX_BUFFER_BYTES;
 use opencl_sys::*;
 use sluice_ir::BUFFER_ALIGNMENT;
 use sluice_runtime::{Allocation, lock};
 use std::ffi::c_void;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 
 const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 const HOST_ACCESS: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
@@ -27,6 +28,8 @@ pub struct Buffer {
     /// The memory given with `CL_MEM_USE_HOST_PTR`.
     pub host: Option<HostPointer>,
     pub mappings: Mutex<Vec<Mapping>>,
+    /// Set where the memory object is a pipe, and no buffer.
+    pub pipe: OnceLock<Pipe>,
     flags: cl_mem_flags,
     parent: Option<Shared<Buffer>>,
     first_use: Once,
@@ -50,9 +53,23 @@ impl Drop for Buffer {
 }
 
 impl Buffer {
+    pub fn get(handle: Handle) -> Result<Shared<Self>> {
+        handle::get::<Self>(handle)
+            .and_then(|buffer| require(buffer.pipe.get().is_none(), Self::INVALID).map(|()| buffer))
+    }
+
+    pub fn for_pipe(context: Shared<Context>, flags: cl_mem_flags, pipe: Pipe) -> Result<Handle> {
+        check_flags(flags, 0)?;
+        let allocation = context.runtime().allocate(0, None).ok_or(CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
+        let start = allocation.address as usize;
+        let object = Self::create(context, allocation, start..start, flags, None, None);
+        object.pipe.get_or_init(|| pipe);
+        Ok(object.handle())
+    }
+
     /// A buffer that a command in `context` is about to use.
     pub unsafe fn in_context(handle: Handle, context: &Shared<Context>) -> Result<Shared<Self>> {
-        let buffer = handle::get::<Self>(handle)?;
+        let buffer = Self::get(handle)?;
         require(Arc::ptr_eq(&buffer.context, context), CL_INVALID_CONTEXT)?;
         buffer.prepare();
         Ok(buffer)
@@ -91,8 +108,8 @@ impl Buffer {
         host: Option<HostPointer>,
         parent: Option<Shared<Self>>,
     ) -> Shared<Self> {
-        let (mappings, destructors, first_use) = (Mutex::default(), Mutex::default(), Once::new());
-        handle::create(Self { context, allocation, range, host, mappings, flags, parent, first_use, destructors })
+        let ((mappings, destructors, pipe), first_use) = (Default::default(), Once::new());
+        handle::create(Self { context, allocation, range, host, mappings, pipe, flags, parent, first_use, destructors })
     }
 }
 
@@ -153,7 +170,7 @@ entry_points! {
     }
 
     fn clCreateSubBuffer(parent: Handle, flags: cl_mem_flags, kind: cl_uint, region: *const [usize; 2]) -> Handle {
-        let parent = handle::get::<Buffer>(parent)?;
+        let parent = Buffer::get(parent)?;
         require(parent.parent.is_none(), CL_INVALID_MEM_OBJECT)?;
         check_flags(flags, 0)?;
         let widens = |group: cl_mem_flags, all: cl_mem_flags, none: cl_mem_flags| {
@@ -188,7 +205,7 @@ entry_points! {
     fn clGetMemObjectInfo(buffer: Handle, name: cl_uint, size: usize, value: *mut c_void, size_out: *mut usize) {
         let (buffer, answer) = (handle::get::<Buffer>(buffer)?, Answer { size, value, size_out });
         match name {
-            CL_MEM_TYPE => answer.one(CL_MEM_OBJECT_BUFFER),
+            CL_MEM_TYPE => answer.one(buffer.pipe.get().map_or(CL_MEM_OBJECT_BUFFER, |_| CL_MEM_OBJECT_PIPE)),
             CL_MEM_FLAGS => answer.one(buffer.flags),
             CL_MEM_SIZE => answer.one(buffer.range.len()),
             CL_MEM_HOST_PTR => answer.one::<Handle>(buffer.host.map_or(std::ptr::null_mut(), HostPointer::get)),

@@ -35,7 +35,7 @@ pub static TABLE: LazyLock<Dispatch> = LazyLock::new(|| {
     let mut table = [unsupported as *const () as usize; 192];
     refusals!(table; clCreateImage2D(_ _ _ _ _ _ _), clCreateImage3D(_ _ _ _ _ _ _ _ _), clCreateImage(_ _ _ _ _),
         clCreateImageWithProperties(_ _ _ _ _ _), clEnqueueMapImage(_ _ _ _ _ _ _ _ _ _ _), clCreateSampler(_ _ _ _),
-        clCreateSamplerWithProperties(_ _), clCreatePipe(_ _ _ _ _), clCreateProgramWithIL(_ _ _), clCloneKernel(_),
+        clCreateSamplerWithProperties(_ _), clCreateProgramWithIL(_ _ _), clCloneKernel(_),
         clCreateFromGLBuffer(_ _ _), clCreateFromGLRenderbuffer(_ _ _), clCreateFromGLTexture(_ _ _ _ _),
         clCreateFromGLTexture2D(_ _ _ _ _), clCreateFromGLTexture3D(_ _ _ _ _), clCreateEventFromGLsyncKHR(_ _));
     entries! { table;
@@ -48,6 +48,7 @@ pub static TABLE: LazyLock<Dispatch> = LazyLock::new(|| {
         kernel: clCreateKernel, clCreateKernelsInProgram, clRetainKernel, clReleaseKernel, clSetKernelArg,
             clSetKernelArgSVMPointer, clGetKernelInfo, clGetKernelArgInfo, clGetKernelWorkGroupInfo;
         launch: clEnqueueNDRangeKernel, clEnqueueTask;
+        pipe: clCreatePipe, clGetPipeInfo;
         platform: clGetPlatformIDs, clGetPlatformInfo, clGetDeviceIDs, clCreateSubDevices, clRetainDevice,
             clReleaseDevice, clGetDeviceInfo, clUnloadCompiler, clUnloadPlatformCompiler;
         program: clCreateProgramWithSource, clCreateProgramWithBinary, clCreateProgramWithBuiltInKernels,

@@ -48,7 +48,7 @@ pub fn launchable(executable: &Executable) -> impl Iterator<Item = (usize, &Sign
 
 impl Kernel {
     fn create(program: &Shared<Program>, (index, signature): (usize, &Signature)) -> Handle {
-        let (arguments, _attachment) = (vec![None; signature.params.len()].into(), program.attachments.clone());
+        let (arguments, _attachment) = (vec![None; signature.host_params().len()].into(), program.attachments.clone());
         handle::create(Self { program: program.clone(), index, signature: signature.clone(), arguments, _attachment })
             .handle()
     }
@@ -62,7 +62,7 @@ impl Kernel {
     }
 
     fn param(&self, index: cl_uint) -> Result<&Param> {
-        self.signature.params.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
+        self.signature.host_params().get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
     }
 
     unsafe fn bind(&self, index: cl_uint, size: usize, value: *const c_void) -> Result<Bound> {
@@ -70,6 +70,12 @@ impl Kernel {
         match param.kind {
             _ if param.type_name == "sampler_t" => {
                 require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE).and(Err(CL_INVALID_SAMPLER))
+            }
+            _ if param.qualifiers == "pipe" => {
+                require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
+                let pipe = handle::get::<Buffer>(*value.cast::<Handle>().as_ref().ok_or(CL_INVALID_ARG_VALUE)?)?;
+                pipe.pipe.get().ok_or(CL_INVALID_MEM_OBJECT)?;
+                Ok(Argument::Value(vec![0; size]).into())
             }
             ParamKind::Value { bytes } => {
                 require(size == bytes as usize, CL_INVALID_ARG_SIZE)?;
@@ -88,7 +94,7 @@ impl Kernel {
                 let Some(&buffer) = value.cast::<Handle>().as_ref().filter(|buffer| !buffer.is_null()) else {
                     return Ok(NULL.into());
                 };
-                let buffer = handle::get::<Buffer>(buffer)?;
+                let buffer = Buffer::get(buffer)?;
                 let argument =
                     Argument::Buffer { address: buffer.range.start as u64, bytes: buffer.range.len() as u64 };
                 Ok(Bound { argument, allocation: Some(buffer.allocation.clone()), buffer: Arc::downgrade(&buffer) })
@@ -99,7 +105,7 @@ impl Kernel {
     /// With each `__local` argument at the size that the host has set.
     fn memory_bytes(&self, space: Space) -> Result<cl_ulong> {
         let executable = self.program.executable()?;
-        let is_argument = |name: &str| self.signature.params.iter().any(|param| param.name == name);
+        let is_argument = |name: &str| self.signature.host_params().iter().any(|param| param.name == name);
         let memories = executable.program.kernels[self.index].memories.values();
         let own =
             memories.filter(|memory| memory.space == space && !is_argument(&memory.name)).map(|memory| memory.bytes);
@@ -114,6 +120,7 @@ impl Kernel {
 
 fn type_qualifiers(param: &Param) -> cl_bitfield {
     let known = [
+        ("pipe", CL_KERNEL_ARG_TYPE_PIPE),
         ("const", CL_KERNEL_ARG_TYPE_CONST),
         ("restrict", CL_KERNEL_ARG_TYPE_RESTRICT),
         ("volatile", CL_KERNEL_ARG_TYPE_VOLATILE),
@@ -176,7 +183,7 @@ entry_points! {
         let (kernel, answer) = (handle::get::<Kernel>(kernel)?, Answer { size, value, size_out });
         match name {
             CL_KERNEL_FUNCTION_NAME => answer.text(&kernel.signature.name),
-            CL_KERNEL_NUM_ARGS => answer.one(kernel.signature.params.len() as cl_uint),
+            CL_KERNEL_NUM_ARGS => answer.one(kernel.signature.host_params().len() as cl_uint),
             CL_KERNEL_REFERENCE_COUNT => answer.one(kernel.references()),
             CL_KERNEL_CONTEXT => answer.one(kernel.program.context.handle()),
             CL_KERNEL_PROGRAM => answer.one(kernel.program.handle()),

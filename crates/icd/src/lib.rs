@@ -16,6 +16,7 @@ mod handle;
 mod info;
 mod kernel;
 mod launch;
+mod pipe;
 mod platform;
 mod process;
 mod program;

@@ -35,9 +35,7 @@ impl Kind for Device {
 pub static PLATFORM: LazyLock<Shared<Platform>> = LazyLock::new(|| handle::create(Platform));
 
 static DEVICE: LazyLock<Option<Shared<Device>>> = LazyLock::new(|| {
-    let device = Settings::from_environment()
-        .and_then(sluice_runtime::Device::new)
-        .inspect(crate::process::fail_at_exit_after_fault);
+    let device = Settings::from_environment().and_then(sluice_runtime::Device::new).inspect(crate::process::attach);
     device.map(|device| handle::create(Device(device))).inspect_err(|error| eprintln!("sluice: {error}")).ok()
 });
 
@@ -137,7 +135,7 @@ unsafe fn device_info(device: &sluice_runtime::Device, name: cl_uint, answer: &A
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => answer.one(BUFFER_ALIGNMENT * 8),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => answer.one(BUFFER_ALIGNMENT),
         CL_DEVICE_MAX_PARAMETER_SIZE => answer.one(4096usize),
-        CL_DEVICE_PRINTF_BUFFER_SIZE => answer.one(1usize << 20),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => answer.one(sluice_runtime::printf_buffer_bytes() as usize),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => answer.one(1usize),
         CL_DEVICE_SINGLE_FP_CONFIG | CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => {
             answer.one(CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA)

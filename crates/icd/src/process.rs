@@ -1,4 +1,4 @@
-//! What the driver needs of the host's process: its environment, its stacks and its exit status.
+//! What the driver needs of the host's process: its environment, its stacks, its output and its exit status.
 
 use sluice_runtime::Device;
 use std::ffi::{c_int, c_void};
@@ -29,8 +29,16 @@ pub fn with_enough_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     if HAS_ENOUGH.with(|has| *has) { work() } else { sluice_compiler::with_deep_stack(work) }
 }
 
+pub fn attach(device: &Arc<Device>) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    device.before_printing(|| _ = unsafe { libc::fflush(stdout) });
+    fail_at_exit_after_fault(device);
+}
+
 /// Many hosts check no error code. One whose kernel failed ends with status 1 where it would have ended with 0.
-pub fn fail_at_exit_after_fault(device: &Arc<Device>) {
+fn fail_at_exit_after_fault(device: &Arc<Device>) {
     unsafe extern "C" {
         fn on_exit(handler: unsafe extern "C" fn(c_int, *const c_void), argument: *const c_void) -> c_int;
     }

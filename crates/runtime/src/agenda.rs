@@ -19,6 +19,7 @@ pub enum Action {
 pub struct Job {
     pub executable: Arc<Executable>,
     pub kernel: usize,
+    /// With the arguments that the source declares.
     pub launch: Launch,
 }
 

@@ -3,6 +3,8 @@
 use crate::agenda::{Agenda, Command, Ticket};
 use crate::deadlock::{KernelState, Verdict, judge};
 use crate::device::lock;
+use crate::memory::Allocator;
+use crate::printing::Printout;
 use crate::{Action, Ended, Event, Executable, Job, Status};
 use memmap2::MmapMut;
 use sluice_ir::Standstill;
@@ -29,15 +31,24 @@ pub(crate) enum Pace {
 
 pub(crate) struct Chip {
     pub memory: MmapMut,
+    pub allocator: Allocator,
     pub agenda: Agenda,
+    /// Called before a kernel's output is written.
+    pub before_printing: fn(),
     /// Whether an error in a kernel has been printed.
     pub has_faulted: bool,
     nanoseconds: f64,
     /// For each kernel, the launches that wait only for it to be free. No line is empty.
     lines: Vec<VecDeque<(Job, Ticket)>>,
-    running: Vec<(Job, Ticket)>,
+    running: Vec<Running>,
     /// When the present standstill began, and whether the user has been warned of it.
     standstill: Option<(Instant, bool)>,
+}
+
+struct Running {
+    job: Job,
+    ticket: Ticket,
+    printout: Option<Printout>,
 }
 
 impl Job {
@@ -49,7 +60,18 @@ impl Job {
 impl Chip {
     pub fn new(memory: MmapMut) -> Self {
         let (agenda, lines, running) = Default::default();
-        Self { memory, agenda, has_faulted: false, nanoseconds: 1.0, lines, running, standstill: None }
+        let (allocator, before_printing) = (Allocator::new(memory.len() as u64), || ());
+        Self {
+            memory,
+            allocator,
+            agenda,
+            before_printing,
+            has_faulted: false,
+            nanoseconds: 1.0,
+            lines,
+            running,
+            standstill: None,
+        }
     }
 
     pub fn now(&self) -> u64 {
@@ -107,24 +129,36 @@ impl Chip {
 
     /// A chip holds one program, and each kernel takes one launch at a time.
     fn start_launches(&mut self) {
-        let now = self.now();
-        for line in &mut self.lines {
-            let next = &line[0].0;
-            if self.running.iter().all(|(other, _)| other.shares_program(next) && other.kernel != next.kernel) {
-                self.running.extend(line.pop_front());
-                let (job, ticket) = &self.running[self.running.len() - 1];
-                self.agenda.advance(&ticket.event, Status::Running, now);
-                lock(&job.executable.engine).start(job.kernel, &job.launch, &mut self.memory);
+        for line in 0..self.lines.len() {
+            let is_free = |(next, _): &(Job, Ticket)| {
+                self.running.iter().all(|Running { job, .. }| job.shares_program(next) && job.kernel != next.kernel)
+            };
+            if self.lines[line].front().is_some_and(is_free) {
+                self.lines[line].pop_front().into_iter().for_each(|(job, ticket)| self.start(job, ticket));
             }
         }
     }
 
+    fn start(&mut self, mut job: Job, ticket: Ticket) {
+        let prints = !job.signature().prints.is_empty();
+        let printout = prints.then(|| Printout::attach(&mut job, &self.allocator, &mut self.memory)).flatten();
+        if prints && printout.is_none() {
+            eprintln!("error: device memory has no room for what kernel `{}` prints", job.signature().name);
+            self.has_faulted = true;
+            return self.end(ticket, Status::Failed);
+        }
+        self.advance(&ticket.event, Status::Running);
+        self.running.push(Running { job, ticket, printout });
+        let Running { job, .. } = &self.running[self.running.len() - 1];
+        lock(&job.executable.engine).start(job.kernel, &job.launch, &mut self.memory);
+    }
+
     fn position(&self, kernel: usize) -> usize {
-        self.running.iter().position(|(job, _)| job.kernel == kernel).expect("only a launched kernel ends")
+        self.running.iter().position(|running| running.job.kernel == kernel).expect("only a launched kernel ends")
     }
 
     fn run_kernels(&mut self, is_awaited: bool) {
-        let executable = self.running[0].0.executable.clone();
+        let Some(executable) = self.running.first().map(|running| running.job.executable.clone()) else { return };
         let (mut engine, period) = (lock(&executable.engine), 1e3 / executable.board.clock_mhz);
         let before = engine.cycle();
         let ended = engine.run(SLICE_CYCLES, &mut self.memory);
@@ -133,13 +167,14 @@ impl Chip {
         let earlier = self.standstill.take();
         match ended {
             Some(Ended::Finished { kernel, cycles }) => {
-                let (_, ticket) = self.running.remove(self.position(kernel));
+                let running = self.running.remove(self.position(kernel));
+                let ticket = self.wind_up(running);
                 let end = ticket.event.times().start + ((cycles as f64 * period).round() as u64).max(1);
                 self.nanoseconds = self.nanoseconds.max(end as f64);
                 self.agenda.end(ticket, Status::Complete, end);
             }
             Some(Ended::Strayed { kernel, access }) => {
-                let (program, launch) = (&executable.program, &self.running[self.position(kernel)].0.launch);
+                let (program, launch) = (&executable.program, &self.running[self.position(kernel)].job.launch);
                 self.fault(&access.diagnostic(&program.kernels[kernel], launch).render(&program.sources));
             }
             Some(Ended::Faulted(diagnostic)) => self.fault(&diagnostic.render(&executable.program.sources)),
@@ -166,20 +201,30 @@ impl Chip {
 
     fn judge(&self, executable: &Arc<Executable>, standstill: &Standstill) -> Verdict {
         let mut states = vec![KernelState::Idle; executable.program.kernels.len()];
-        let held = self.agenda.behind(self.running.iter().map(|(_, ticket)| &*ticket.event));
+        let held = self.agenda.behind(self.running.iter().map(|running| &*running.ticket.event));
         for job in held.iter().filter(|job| Arc::ptr_eq(&job.executable, executable)) {
             states[job.kernel] = KernelState::HeldBack;
         }
-        self.running.iter().for_each(|(job, _)| states[job.kernel] = KernelState::Running(&job.launch));
+        self.running.iter().for_each(|Running { job, .. }| states[job.kernel] = KernelState::Running(&job.launch));
         judge(&executable.program, standstill, &states)
     }
 
     /// Prints an error, and fails every launch that is running.
     fn fault(&mut self, message: &str) {
-        eprint!("{message}");
         (self.has_faulted, self.standstill) = (true, None);
-        for (_, ticket) in std::mem::take(&mut self.running) {
+        for running in std::mem::take(&mut self.running) {
+            let ticket = self.wind_up(running);
             self.end(ticket, Status::Failed);
         }
+        eprint!("{message}");
+    }
+
+    /// Prints what a launch that has stopped printed.
+    fn wind_up(&self, Running { job, ticket, printout }: Running) -> Ticket {
+        if let Some(printout) = printout {
+            (self.before_printing)();
+            printout.print(&job, &self.memory);
+        }
+        ticket
     }
 }

@@ -29,7 +29,6 @@ pub struct Device {
 struct State {
     /// That of the program loaded last.
     board: Board,
-    allocator: Allocator,
     chip: Chip,
     /// How often the host has let time pass.
     polls: u64,
@@ -50,8 +49,8 @@ fn reserve(board: &Board) -> Result<MmapMut, String> {
 impl Device {
     pub fn new(settings: Settings) -> Result<Arc<Self>, String> {
         let board = settings.board(None)?;
-        let (allocator, chip) = (Allocator::new(board.memory.bytes()), Chip::new(reserve(&board)?));
-        let state = State { board, allocator, chip, polls: 0, attendant: None, is_calling_back: false }.into();
+        let chip = Chip::new(reserve(&board)?);
+        let state = State { board, chip, polls: 0, attendant: None, is_calling_back: false }.into();
         Ok(Arc::new(Self { settings, state, changed: Condvar::new(), contenders: 0.into(), has_faulted: false.into() }))
     }
 
@@ -89,14 +88,19 @@ impl Device {
         self.has_faulted.load(Relaxed)
     }
 
+    /// For a host with its own buffer for standard output, which must be emptied before a kernel's output is written.
+    pub fn before_printing(&self, flush: fn()) {
+        self.state().chip.before_printing = flush;
+    }
+
     /// Becomes the board that a program was built for. Memory changes its size only while it holds no buffer.
     pub fn load(&self, executable: &Executable) {
         let (mut state, board) = (self.state(), &executable.board);
-        if state.allocator.is_unused()
+        if state.chip.allocator.is_unused()
             && state.chip.memory.len() as u64 != board.memory.bytes()
             && let Ok(memory) = reserve(board)
         {
-            (state.allocator, state.chip.memory) = (Allocator::new(board.memory.bytes()), memory);
+            (state.chip.allocator, state.chip.memory) = (Allocator::new(board.memory.bytes()), memory);
         }
         state.board = board.clone();
     }
@@ -104,7 +108,7 @@ impl Device {
     /// `bank` is a hint: it is taken modulo the board's banks, and a full bank spills into the others. Without one,
     /// the emptiest bank is taken, so that streams spread over the banks where they are not interleaved.
     pub fn allocate(&self, bytes: u64, bank: Option<u32>) -> Option<Arc<Allocation>> {
-        let State { board: Board { memory, .. }, allocator, .. } = &*self.state();
+        let State { board: Board { memory, .. }, chip: Chip { allocator, .. }, .. } = &*self.state();
         let start = |bank: u32| u64::from(bank % memory.banks) * memory.bank_bytes;
         let room = |&bank: &u32| allocator.free_bytes(start(bank)..start(bank) + memory.bank_bytes);
         let bank = bank.or_else(|| (0..memory.banks).rev().max_by_key(room));

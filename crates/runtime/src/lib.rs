@@ -8,6 +8,7 @@ mod emulated;
 mod engine;
 mod event;
 mod memory;
+mod printing;
 mod program;
 mod settings;
 
@@ -16,5 +17,6 @@ pub use device::{Device, lock};
 pub use engine::{Ended, Engine, Target};
 pub use event::{Event, Status, Times};
 pub use memory::Allocation;
+pub use printing::printf_buffer_bytes;
 pub use program::Executable;
 pub use settings::Settings;

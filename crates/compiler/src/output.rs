@@ -23,18 +23,18 @@ pub fn write(
     let verilog = crate::write_verilog(design, program).into_iter().map(|(name, text)| (format!("rtl/{name}"), text));
     let reports = [("json", to_json(&design.report)), ("html", design.report.to_html(None))];
     let texts = verilog.chain(reports.map(|(kind, text)| (format!("reports/report.{kind}"), text))).chain(extras);
-    let mut contents: Vec<_> = texts.map(|(name, text)| (name, text.into_bytes())).collect();
+    let mut contents = as_bytes(texts);
     contents.push((format!("{}.aocx", binary.name), binary.to_bytes()));
     Folder::open(folder)?.update(|name| !name.ends_with(".aocx"), &contents)
 }
 
-fn generated_verilog(folder: &Path) -> Result<Vec<(String, String)>, String> {
+pub fn generated_verilog(folder: &Path) -> Result<Vec<(String, String)>, String> {
     let read = |name: &str| Ok((name.to_owned(), files::read_text(&folder.join("rtl").join(name))?));
     Folder::open(folder)?.owned().filter_map(|name| name.strip_prefix("rtl/")).map(read).collect()
 }
 
-/// Synthesises a build, routes it if there is a seed, and adds the result to its report.
-pub fn synthesize(folder: &Path, route: Option<u64>) -> Result<Synthesis, String> {
+/// Reads a build back.
+pub fn open(folder: &Path) -> Result<(Report, Binary), String> {
     let not_a_build = |error: String| format!("{error}\n  fix: name a folder that `sluice build` wrote");
     let report = files::read_text(&folder.join("reports/report.json"))
         .and_then(|text| Report::from_json(&text))
@@ -42,6 +42,34 @@ pub fn synthesize(folder: &Path, route: Option<u64>) -> Result<Synthesis, String
     let binary = files::read_text(&aocx_path(folder, &report.name))
         .and_then(|text| Binary::from_bytes(text.as_bytes()))
         .map_err(not_a_build)?;
+    Ok((report, binary))
+}
+
+/// Adds a result of synthesis, and further files, to a build.
+pub fn record(
+    folder: &Path,
+    report: &Report,
+    synthesis: &Synthesis,
+    extras: Vec<(String, String)>,
+) -> Result<(), String> {
+    let results =
+        [("reports/report.html", report.to_html(Some(synthesis))), ("reports/synth.json", to_json(synthesis))];
+    let texts = extras.into_iter().chain(results.map(|(name, text)| (name.to_owned(), text)));
+    Folder::open(folder)?.update(|_| false, &as_bytes(texts))
+}
+
+/// Replaces all that Sluice wrote in a folder with these files, each a name and a text.
+pub fn write_files(folder: &Path, texts: Vec<(String, String)>) -> Result<(), String> {
+    Folder::open(folder)?.update(|_| true, &as_bytes(texts))
+}
+
+fn as_bytes(texts: impl IntoIterator<Item = (String, String)>) -> Vec<(String, Vec<u8>)> {
+    texts.into_iter().map(|(name, text)| (name, text.into_bytes())).collect()
+}
+
+/// Synthesises a build, routes it if there is a seed, and adds the result to its report.
+pub fn synthesize(folder: &Path, route: Option<u64>) -> Result<Synthesis, String> {
+    let (report, binary) = open(folder)?;
     let job = synth::Job {
         verilog: &generated_verilog(folder)?,
         top: &top_module(&report.name),
@@ -49,8 +77,5 @@ pub fn synthesize(folder: &Path, route: Option<u64>) -> Result<Synthesis, String
         route,
     };
     let synthesis = synth::synthesize(&job, &folder.join("synth"))?;
-    let results =
-        [("reports/report.html", report.to_html(Some(&synthesis))), ("reports/synth.json", to_json(&synthesis))];
-    Folder::open(folder)?.update(|_| false, &results.map(|(name, text)| (name.to_owned(), text.into_bytes())))?;
-    Ok(synthesis)
+    record(folder, &report, &synthesis, Vec::new()).map(|()| synthesis)
 }

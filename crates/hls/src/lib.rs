@@ -41,7 +41,8 @@ pub fn reduction_cycles(board: &Board, operator: Operator, width: u32) -> u32 {
 /// The top module is `<name>_top`.
 pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, Diagnostic> {
     let units = Units::new(board);
-    let facts: Vec<_> = program.kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();
+    let kernels = ports::arrange(&program.kernels, &board.device);
+    let facts: Vec<_> = kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();
     let plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
     plans.iter().try_for_each(|plan| refusals::unreachable_interval(plan, program))?;
     let built = lower::design(program, &plans, board, &units);

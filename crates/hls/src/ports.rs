@@ -7,21 +7,45 @@ use rustc_hash::FxHashMap;
 use sluice_board::Device;
 use sluice_ir::*;
 use sluice_netlist::{Implementation, StorageSpec};
+use sluice_opt::{Fabric, RamCost, attributes, layout};
 use std::collections::BTreeMap;
 
-/// Past this many copies of a RAM, further reads raise II.
-const DEFAULT_MAX_REPLICAS: u32 = 32;
+/// In LUTs, about what a device has for each of its blocks and LUT RAMs.
+const BLOCK_WORTH: u64 = 300;
+const LUT_RAM_WORTH: u64 = 33;
+
+/// The kernels with their arrays in banks and copies that suit the device.
+pub fn arrange(kernels: &[Kernel], device: &Device) -> Vec<Kernel> {
+    let ram = |memory: &Memory, width: u32, depth: u32| {
+        let spec = spec_of(memory, width, depth);
+        let implementation = spec.implementation_on(device);
+        let tiles = u64::from(implementation.tiles(device, width, spec.depth));
+        match implementation {
+            Implementation::Registers => RamCost { blocks: 0, luts: u64::from(width * depth) / 2 },
+            Implementation::LutRam => RamCost { blocks: 0, luts: tiles * LUT_RAM_WORTH },
+            Implementation::BlockRam => RamCost { blocks: tiles, luts: tiles * BLOCK_WORTH },
+        }
+    };
+    sluice_opt::arrange_memories(kernels, &Fabric { ram: &ram, ram_blocks: device.capacity.ram_blocks })
+}
+
+fn spec_of(memory: &Memory, width: u32, depth: u32) -> StorageSpec {
+    let rounds_up = memory.attributes.number("force_pow2_depth") == Some(1);
+    let depth = if rounds_up { depth.next_power_of_two() } else { depth.max(1) };
+    let kind = if layout::delay_line(memory).is_some() { "delay line of shift register" } else { "array" };
+    let implementation = memory.attributes.all("memory").find_map(|asked| match asked.texts.first()?.as_str() {
+        "MLAB" => Some(Implementation::LutRam),
+        _ => Some(Implementation::BlockRam),
+    });
+    let implementation =
+        implementation.or((depth <= 2 && attributes::wants_ram(memory)).then_some(Implementation::LutRam));
+    StorageSpec { implementation, ..StorageSpec::new(&memory.name, format!("{kind} `{}`", memory.name), width, depth) }
+}
 
 pub fn ram_spec(facts: &Facts, memory: MemoryId, device: &Device) -> StorageSpec {
     let (info, word) = (&facts.kernel.memories[memory], facts.kernel.access_bytes(facts.accesses[memory][0]));
-    let mut spec = StorageSpec::new(&info.name, format!("array `{}`", info.name), word * 8, (info.bytes / word).max(1));
-    spec.implementation =
-        Some(match info.attributes.get("memory").and_then(|kind| kind.texts.first()).map(String::as_str) {
-            Some("MLAB") => Implementation::LutRam,
-            Some("BLOCK_RAM") => Implementation::BlockRam,
-            _ => spec.implementation_on(device),
-        });
-    spec
+    let spec = spec_of(info, word * 8, info.bytes / word);
+    StorageSpec { implementation: Some(spec.implementation_on(device)), ..spec }
 }
 
 /// The accesses of one island that go through the same kind of port of one RAM, in program order.
@@ -40,19 +64,13 @@ pub fn users(island: &Island, graph: &Dataflow, facts: &Facts) -> Vec<PortUsers>
             users.entry((memory, graph[node].width == 0)).or_default().push(node);
         }
     }
-    let replicas = |memory: MemoryId| {
-        facts.kernel.memories[memory]
-            .attributes
-            .number("max_replicates")
-            .map_or(DEFAULT_MAX_REPLICAS, |most| most.max(1) as u32)
-    };
     users
         .into_iter()
         .map(|((memory, is_write), nodes)| PortUsers {
             memory,
             is_write,
             nodes,
-            ports: if is_write { 1 } else { replicas(memory) },
+            ports: if is_write { 1 } else { attributes::max_replicas(&facts.kernel.memories[memory]) },
         })
         .collect()
 }

@@ -2,8 +2,15 @@
 //!
 //! Offsets are taken not to wrap round, which holds for accesses that stay inside their memory.
 
-use crate::affine::{Affine, Atom, Polynomial, gcd};
+use crate::affine::{Affine, Atom, Polynomial, Product, gcd};
+use crate::layout;
+use rustc_hash::FxHashMap;
 use sluice_ir::*;
+use smallvec::SmallVec;
+use std::collections::BTreeSet;
+
+/// An array of more rows than this is not taken for a set of buffers.
+const MAX_BUFFERS: u32 = 16;
 
 /// `to` must not overtake `from`. At least one of them is a store.
 #[derive(Clone, Copy, Debug)]
@@ -19,32 +26,145 @@ pub struct Dependence {
 
 pub fn dependences(affine: &Affine) -> Vec<Dependence> {
     let kernel = affine.kernel;
-    let accesses = kernel.accesses();
     let mut position = cranelift_entity::SecondaryMap::new();
     kernel.walk(None).into_iter().zip(0u32..).for_each(|(value, at)| position[value] = at);
-    let mut found = Vec::new();
-    for (first, sources) in accesses.iter() {
-        for (second, sinks) in
-            accesses.iter().filter(|&(second, _)| second == first || kernel.may_overlap(first, second))
-        {
-            let stores: Vec<Value> = sinks.iter().copied().filter(|&sink| kernel[sink].is_store()).collect();
-            for &from in sources {
-                for &to in if kernel[from].is_store() { sinks } else { &stores } {
-                    let pair = Pair { affine, from, to, same_memory: first == second };
-                    let mut add =
-                        |carrier| found.push(Dependence { from, to, carrier, unless_distinct: first != second });
-                    if position[from] < position[to] && pair.meet_in_one_iteration() {
-                        add(None);
-                    }
-                    // A store's own iterations are always in order.
-                    for id in common_loops(kernel, from, to).into_iter().filter(|_| from != to) {
-                        pair.distance(id).into_iter().for_each(|distance| add(Some((id, distance))));
-                    }
-                }
+    let accesses = kernel.accesses();
+    let used: Vec<_> = accesses.iter().filter(|(_, values)| !values.is_empty()).collect();
+    let buffers: Vec<_> = used.iter().filter(|(id, _)| kernel.may_overlap(*id, *id)).collect();
+    let mut finder = Finder { affine, position, found: Vec::new() };
+    for &(id, values) in &used {
+        finder.within(id, values);
+        for (_, sinks) in buffers.iter().filter(|(other, _)| *other != id && kernel.may_overlap(id, *other)) {
+            finder.between_buffers(values, sinks);
+        }
+    }
+    finder.found
+}
+
+/// Whether two accesses meet within an iteration, and the loops between whose iterations they do.
+type Verdict = (bool, SmallVec<[(LoopId, u32); 2]>);
+
+struct Finder<'a> {
+    affine: &'a Affine<'a>,
+    position: cranelift_entity::SecondaryMap<Value, u32>,
+    found: Vec<Dependence>,
+}
+
+impl Finder<'_> {
+    fn add(&mut self, from: Value, to: Value, (meets, carriers): &Verdict, unless_distinct: bool) {
+        let direct = (*meets && self.position[from] < self.position[to]).then_some(None);
+        let carriers = direct.into_iter().chain(carriers.iter().copied().map(Some));
+        self.found.extend(carriers.map(|carrier| Dependence { from, to, carrier, unless_distinct }));
+    }
+
+    fn between_buffers(&mut self, sources: &[Value], sinks: &[Value]) {
+        let (affine, kernel) = (self.affine, self.affine.kernel);
+        let stores: Vec<Value> = sinks.iter().copied().filter(|&sink| kernel[sink].is_store()).collect();
+        for &from in sources {
+            for &to in if kernel[from].is_store() { sinks } else { &stores } {
+                self.add(from, to, &Pair { affine, from, to, same_memory: false }.verdict(None), true);
             }
         }
     }
-    found
+
+    /// Unrolling makes many accesses of few patterns. Those out of phase with each other are never paired, and a
+    /// verdict serves all pairs with the same patterns and the same bytes between them.
+    fn within(&mut self, id: MemoryId, values: &[Value]) {
+        let (affine, kernel) = (self.affine, self.affine.kernel);
+        let Some(&store) = values.iter().find(|&&value| kernel[value].is_store()) else { return };
+        let turn = Turn::of(kernel, id, values);
+        // A turn counts iterations from one run of its loop into the next, so the runs must stay in order.
+        let outside = turn.iter().flat_map(|turn| kernel.enclosing(kernel.loops[turn.id].parent));
+        self.add(store, store, &(false, outside.map(|id| (id, 1)).collect()), false);
+
+        let offsets: Vec<Polynomial> = values.iter().map(|&value| affine.offset(value)).collect();
+        let period = offsets.iter().fold(0, |period, offset| gcd(period, offset.granularity()));
+        let phase = |constant: i64| if period == 0 { constant } else { constant.rem_euclid(period.into()) };
+        let constant = |at: usize| i64::from(offsets[at].constant_term());
+        let mut patterns = FxHashMap::default();
+        let mut pattern = |(&value, offset): (&Value, &Polynomial)| {
+            let (inst, next) = (&kernel[value], patterns.len());
+            // Which of several buffers an offset picks depends on its own constant.
+            let anchor =
+                (!kernel.memories[id].is_global() && buffer_bytes(offset).is_some()).then(|| offset.constant_term());
+            *patterns
+                .entry((offset.without_constant(), anchor, inst.scope, inst.access(), kernel.access_bytes(value)))
+                .or_insert(next)
+        };
+        let pattern_of: Vec<usize> = values.iter().zip(&offsets).map(&mut pattern).collect();
+        // For loads and for stores, those that touch a byte of each phase.
+        let mut touching: [FxHashMap<i64, Vec<usize>>; 2] = Default::default();
+        let bytes =
+            |at: usize| (0..i64::from(kernel.access_bytes(values[at]))).map(move |byte| phase(constant(at) + byte));
+        let unit = i64::from(gcd(period, common_unit(kernel, values, &offsets)));
+        let is_start = |byte: &i64| byte % unit == 0;
+        let phases: Vec<BTreeSet<i64>> = (0..values.len()).map(|at| bytes(at).filter(is_start).collect()).collect();
+        for (at, phases) in phases.iter().enumerate() {
+            phases.iter().for_each(|&phase| {
+                touching[usize::from(kernel[values[at]].is_store())].entry(phase).or_default().push(at)
+            });
+        }
+        let mut verdicts = FxHashMap::default();
+        for (first, &from) in values.iter().enumerate() {
+            let kinds = &touching[usize::from(!kernel[from].is_store())..];
+            let mut sinks: Vec<usize> = phases[first]
+                .iter()
+                .flat_map(|phase| kinds.iter().filter_map(|kind| kind.get(phase)))
+                .flatten()
+                .copied()
+                .collect();
+            sinks.sort_unstable();
+            sinks.dedup();
+            // A store's own iterations are always in order.
+            for second in sinks.into_iter().filter(|&second| second != first) {
+                let (to, key) =
+                    (values[second], (pattern_of[first], pattern_of[second], constant(second) - constant(first)));
+                self.add(
+                    from,
+                    to,
+                    verdicts.entry(key).or_insert_with(|| Pair { affine, from, to, same_memory: true }.verdict(turn)),
+                    false,
+                );
+            }
+        }
+    }
+}
+
+/// The most bytes that divide the size and the constant offset of every access.
+fn common_unit(kernel: &Kernel, values: &[Value], offsets: &[Polynomial]) -> u32 {
+    let unit = |(&value, offset): (&Value, &Polynomial)| {
+        gcd(kernel.access_bytes(value), offset.constant_term().unsigned_abs())
+    };
+    values.iter().zip(offsets).map(unit).fold(0, gcd)
+}
+
+/// The largest step that a computed index makes, which is the size of a buffer if it picks one of several.
+fn buffer_bytes(offset: &Polynomial) -> Option<u32> {
+    let is_computed = |product: &Product| matches!(product[..], [Atom::Opaque(_)]);
+    offset.0.iter().filter(|(product, _)| is_computed(product)).map(|(_, factor)| factor.unsigned_abs()).max()
+}
+
+/// A loop that comes back to a word of a memory only after some iterations, counted across its runs.
+#[derive(Clone, Copy)]
+struct Turn {
+    id: LoopId,
+    iterations: u32,
+}
+
+impl Turn {
+    fn of(kernel: &Kernel, memory: MemoryId, accesses: &[Value]) -> Option<Self> {
+        let copies = kernel.enclosing(kernel[accesses[0]].scope).find_map(|id| {
+            let (iterations, _) =
+                layout::rotations(&kernel.loops[id]).find(|(_, memories)| memories.contains(&memory))?;
+            Some(Self { id, iterations })
+        });
+        copies.or_else(|| {
+            // Each step of a ring is a load and a store.
+            let (bytes, scope) = (layout::delay_line(&kernel.memories[memory])?, kernel[accesses[0]].scope);
+            let id = scope.filter(|_| accesses.len() == 2 && kernel[accesses[1]].scope == scope)?;
+            Some(Self { id, iterations: bytes / kernel.access_bytes(accesses[0]) })
+        })
+    }
 }
 
 /// The loops around both, innermost first.
@@ -61,6 +181,43 @@ pub struct Pair<'a> {
 }
 
 impl Pair<'_> {
+    fn verdict(&self, turn: Option<Turn>) -> Verdict {
+        let mut carriers = SmallVec::new();
+        for id in common_loops(self.affine.kernel, self.from, self.to) {
+            if let Some(turn) = turn.filter(|turn| turn.id == id) {
+                carriers.push((id, turn.iterations));
+                break;
+            }
+            carriers.extend(self.distance(id).map(|distance| (id, distance)));
+        }
+        (self.meet_in_one_iteration(), carriers)
+    }
+
+    /// For an on-chip array that is several buffers: their number, and the buffer of each access modulo that.
+    fn buffers(&self) -> Option<(u32, [Polynomial; 2])> {
+        let (affine, kernel) = (self.affine, self.affine.kernel);
+        let memory = &kernel.memories[kernel[self.from].access()?.memory];
+        let offsets = [self.from, self.to].map(|access| affine.offset(access));
+        let bytes = offsets.iter().filter_map(buffer_bytes).max().filter(|_| !memory.is_global())?;
+        let is_whole = [self.from, self.to].iter().all(|&access| bytes.is_multiple_of(kernel.access_bytes(access)));
+        let count = Some(memory.bytes.div_ceil(bytes)).filter(|count| is_whole && (2..=MAX_BUFFERS).contains(count))?;
+        let [from, to] = offsets.map(|offset| Some(affine.residue(&affine.div_rem(&offset, bytes)?.0, count)));
+        Some((count, [from?, to?]))
+    }
+
+    /// The least number of the loop's iterations after which `to` is in the buffer that `from` was in.
+    fn buffer_distance(&self, id: LoopId) -> Option<u32> {
+        let Some((count, [from, to])) = self.buffers() else { return Some(1) };
+        let (step, rest) = to.factor_out(Atom::Iteration(id));
+        let is_steady = rest.partition(|atom| self.affine.varies_in(atom, id)).0.0.is_empty();
+        match (step.as_constant(), to.plus(&from, -1).as_constant()) {
+            (Some(step), Some(gap)) if is_steady => {
+                (1..=count).find(|&laps| (gap + step * laps as i32) % count as i32 == 0)
+            }
+            _ => Some(1),
+        }
+    }
+
     /// They overlap when `to`'s offset less `from`'s is in this inclusive range.
     fn window(&self) -> (i64, i64) {
         let kernel = self.affine.kernel;
@@ -95,7 +252,10 @@ impl Pair<'_> {
         };
         let [(earlier, from), (later, to)] =
             [self.from, self.to].map(|access| self.affine.offset(access).partition(is_inner));
-        self.can_meet(&to.plus(&from, -1), &earlier, &later)
+        let differ = |(_, [from, to]): (u32, [Polynomial; 2])| {
+            from.partition(is_inner).0.0.is_empty() && to.plus(&from, -1).as_constant().is_some_and(|gap| gap != 0)
+        };
+        self.can_meet(&to.plus(&from, -1), &earlier, &later) && !self.buffers().is_some_and(differ)
     }
 
     /// Whether they can overlap in any two iterations of one run of the loop, whatever the source promises.
@@ -109,7 +269,11 @@ impl Pair<'_> {
     /// The least number of the loop's iterations by which `to` follows `from` when they overlap.
     pub fn distance(&self, id: LoopId) -> Option<u32> {
         let kernel = self.affine.kernel;
-        let distance = self.promised_distance(id)?.max(if self.same_memory { self.proven_distance(id)? } else { 1 });
+        let distance = self.promised_distance(id)?.max(if self.same_memory {
+            self.proven_distance(id)?.max(self.buffer_distance(id)?)
+        } else {
+            1
+        });
         let repeats = kernel.repeats(id).and_then(|repeats| kernel.constant_u64(repeats));
         repeats.is_none_or(|repeats| u64::from(distance) <= repeats).then_some(distance)
     }

@@ -1,22 +1,29 @@
 //! Loop and dataflow transformations on the kernel IR, and the analyses that they share with scheduling.
 
 pub mod affine;
+mod arrange;
+pub mod attributes;
 mod banks;
 pub mod channels;
+mod copies;
 pub mod dependence;
+mod exclusive;
 mod hoist;
+pub mod layout;
 mod ndrange;
 mod promote;
 mod relax;
 mod reuse;
 mod shape;
+mod shift;
 mod trip_count;
 mod unroll;
+mod widen;
 mod words;
 
+pub use arrange::{Fabric, RamCost, arrange_memories};
 pub use ndrange::Purpose;
 pub use relax::relax;
-pub use shape::shape_for_hardware;
 
 use sluice_ir::{Diagnostic, Kernel};
 
@@ -29,6 +36,7 @@ pub fn optimize(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kerne
 /// For [`Purpose::Checking`], every access and loop of the source stays as it is written.
 pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kernel, Diagnostic> {
     warnings.extend(ndrange::refusals(&kernel.signature));
+    attributes::check(kernel, warnings)?;
     if purpose == Purpose::Checking {
         return ndrange::run(kernel, purpose).map(checked);
     }
@@ -38,18 +46,29 @@ pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagno
     while apply(&mut kernel, hoist::run) {}
     apply(&mut kernel, reuse::run);
     apply(&mut kernel, trip_count::run);
-    if apply(&mut kernel, banks::run) {
-        apply(&mut kernel, promote::run);
-    }
     Ok(kernel)
 }
 
-/// Unrolls loops and turns arrays into values.
+/// Reshapes arithmetic for area and clock, and gives each access its private copy. The result hides address patterns;
+/// the `origin` of each access and loop is the value of `kernel` that it came from.
+pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
+    let mut shaped = shape::shape_for_hardware(kernel);
+    apply(&mut shaped, copies::add_copy_indices);
+    shaped
+}
+
+/// Unrolls loops and turns arrays into values. Taps are constant only after unrolling, and shifts must not be unrolled.
 fn flatten(kernel: &mut Kernel) -> Result<(), Diagnostic> {
+    unroll_and_promote(kernel, true)?;
+    apply(kernel, shift::run);
+    unroll_and_promote(kernel, false)
+}
+
+fn unroll_and_promote(kernel: &mut Kernel, spares_shifts: bool) -> Result<(), Diagnostic> {
     // Promoting an array can make a loop's bound constant, and unrolling can make an array's indices constant.
     loop {
         apply(kernel, trip_count::run);
-        let unrolled = unroll::run(kernel)?;
+        let unrolled = unroll::run(kernel, spares_shifts)?;
         let changed = apply(kernel, |_| unrolled);
         apply(kernel, words::run);
         if !(apply(kernel, promote::run) | changed) {

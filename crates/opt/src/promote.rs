@@ -1,25 +1,12 @@
 //! Turns on-chip arrays into plain values: those with constant indices, tiny ones, and those marked `register`.
 
+use crate::attributes;
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// An array with more words than this and a computed index is cheaper as RAM.
-const MAX_INDEXED_WORDS: u32 = 4;
-
-/// Attributes that ask for RAM.
-const RAM_ATTRIBUTES: &[&str] = &[
-    "memory",
-    "numbanks",
-    "bankwidth",
-    "bank_bits",
-    "singlepump",
-    "doublepump",
-    "numreadports",
-    "numwriteports",
-    "max_replicates",
-    "simple_dual_port",
-];
+pub const MAX_INDEXED_WORDS: u32 = 4;
 
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let (mut words, mut folds) = (FxHashMap::default(), false);
@@ -28,9 +15,8 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
     {
         let (memory, word) = (&kernel.memories[id], kernel.access_bytes(accesses[0]));
         let is_fixed = |value: &Value| kernel.constant(kernel[*value].args[1]).is_some();
-        let wants_ram = RAM_ATTRIBUTES.iter().any(|name| memory.attributes.get(name).is_some());
         let suits = accesses.iter().all(is_fixed) || memory.bytes / word <= MAX_INDEXED_WORDS;
-        if memory.attributes.get("register").is_some() || suits && !wants_ram {
+        if memory.attributes.get("register").is_some() || suits && !attributes::wants_ram(memory) {
             words.insert(id, word);
         }
         folds |= matches!(memory.space, Space::Constant(_)) && accesses.iter().any(is_fixed);

@@ -1,7 +1,11 @@
 //! `#pragma unroll`, in full or by a factor.
 
+use crate::shift;
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
+
+type Accesses = SecondaryMap<MemoryId, Vec<Value>>;
 
 /// Twice the longest shift register in public designs.
 const MAX_COPIES: u64 = 1 << 19;
@@ -9,13 +13,15 @@ const MAX_INSTRUCTIONS: usize = 4_000_000;
 /// How far to follow a loop that has no trip count, in the hope that its test becomes constant.
 const MAX_TRIAL_ITERATIONS: u64 = 4096;
 
-pub fn run(kernel: &Kernel) -> Result<Option<Kernel>, Diagnostic> {
+/// With `spares_shifts`, long loops that may turn out to be shift registers are left as they are.
+pub fn run(kernel: &Kernel, spares_shifts: bool) -> Result<Option<Kernel>, Diagnostic> {
+    let accesses = kernel.accesses();
     let requests: FxHashMap<_, _> =
-        kernel.all_loops().into_iter().filter_map(|id| Some((id, request(kernel, id)?))).collect();
+        kernel.all_loops().into_iter().filter_map(|id| Some((id, request(kernel, &accesses, id)?))).collect();
     if requests.is_empty() {
         return Ok(None);
     }
-    let mut pass = Unroll { requests, changed: false, error: None };
+    let mut pass = Unroll { requests, spares_shifts, changed: false, error: None };
     let unrolled = kernel.rewritten(|rewriter| rewriter.body(&mut pass, None));
     pass.error.map_or(Ok(pass.changed.then_some(unrolled)), Err)
 }
@@ -38,18 +44,17 @@ pub fn refusals(kernel: &Kernel) -> Vec<Diagnostic> {
 }
 
 /// The factor asked for, where `u64::MAX` is in full.
-fn request(kernel: &Kernel, id: LoopId) -> Option<u64> {
+fn request(kernel: &Kernel, accesses: &Accesses, id: LoopId) -> Option<u64> {
     let info = &kernel.loops[id];
     if info.kind == LoopKind::Copy {
-        return feeds_registers(kernel, id).then_some(u64::MAX);
+        return feeds_registers(kernel, accesses, id).then_some(u64::MAX);
     }
     let factor = info.pragmas.get("unroll")?.numbers.first().map_or(u64::MAX, |&factor| factor.max(0) as u64);
     (factor > 1).then_some(factor)
 }
 
 /// Whether a copy loop is all that keeps one of its arrays from becoming registers.
-fn feeds_registers(kernel: &Kernel, id: LoopId) -> bool {
-    let accesses = kernel.accesses();
+fn feeds_registers(kernel: &Kernel, accesses: &Accesses, id: LoopId) -> bool {
     let is_copy = |value: Value| kernel[value].scope.is_some_and(|id| kernel.loops[id].kind == LoopKind::Copy);
     kernel.loops[id].body.iter().filter_map(|&value| kernel[value].access()).any(|Access { memory, .. }| {
         let mut others = accesses[memory].iter().filter(|&&value| !is_copy(value)).peekable();
@@ -61,6 +66,7 @@ fn feeds_registers(kernel: &Kernel, id: LoopId) -> bool {
 
 struct Unroll {
     requests: FxHashMap<LoopId, u64>,
+    spares_shifts: bool,
     changed: bool,
     error: Option<Diagnostic>,
 }
@@ -78,6 +84,12 @@ impl<'a> Pass<'a> for Unroll {
         }
         let repeats = kernel.repeats(id).map(|repeats| rewriter.get(repeats));
         let exact = repeats.and_then(Expr::as_u64).map(|repeats| repeats.saturating_add(1));
+        if self.spares_shifts && exact.is_some_and(|count| count <= factor && shift::is_promising(kernel, id, count)) {
+            self.spares_shifts = false;
+            rewriter.copy(self, value);
+            self.spares_shifts = true;
+            return;
+        }
         let bound = exact.or_else(|| most_iterations(rewriter, id)).filter(|&iterations| iterations <= factor);
         let copies = bound.unwrap_or(factor);
         if bound.is_none() && factor == u64::MAX {

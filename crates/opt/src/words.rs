@@ -14,6 +14,9 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
             1 << (align | kernel.access_bytes(value)).trailing_zeros()
         };
         words[memory] = accesses.iter().map(unit).min().unwrap_or(1);
+        if let Some(width) = kernel.memories[memory].attributes.number("bankwidth") {
+            words[memory] = words[memory].min(width as u32);
+        }
         any_split |= accesses.iter().any(|&value| kernel.access_bytes(value) != words[memory]);
     }
     any_split.then(|| kernel.rewritten(|rewriter| rewriter.body(&mut Split { words }, None)))

@@ -16,7 +16,7 @@ pub struct Report {
     pub area: Area,
     pub capacity: Area,
     pub loops: Vec<Loop>,
-    pub memories: Vec<Memory>,
+    pub memories: Vec<crate::Memory>,
     pub storage: Vec<Storage>,
     pub accesses: Vec<Access>,
     pub bandwidths: Vec<Bandwidth>,
@@ -54,20 +54,6 @@ impl std::fmt::Display for Place {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         if self.line == 0 { Ok(()) } else { write!(out, "{}:{}", self.file, self.line) }
     }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Memory {
-    pub name: String,
-    #[serde(flatten)]
-    pub place: Place,
-    pub implementation: String,
-    pub banks: u32,
-    pub bank_width_bits: u32,
-    pub replicates: u32,
-    pub copies: u32,
-    pub ram_blocks: u64,
-    pub stall_free: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ mod channels;
 mod data;
 mod html;
 mod loops;
+mod memories;
 mod synthesis;
 mod text;
 
@@ -12,4 +13,5 @@ pub use accesses::*;
 pub use channels::*;
 pub use data::*;
 pub use loops::*;
+pub use memories::*;
 pub use synthesis::*;

@@ -1,5 +1,10 @@
 //! Offsets as polynomials in loop counters and in values that cannot be seen through.
 
+mod bounds;
+mod residue;
+
+pub use residue::steady_quotient;
+
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 use sluice_ir::{Operator::*, *};
@@ -103,11 +108,12 @@ pub fn gcd(a: u32, b: u32) -> u32 {
 pub struct Affine<'k> {
     pub kernel: &'k Kernel,
     known: RefCell<FxHashMap<Value, Polynomial>>,
+    greatest: RefCell<FxHashMap<Value, u64>>,
 }
 
 impl<'k> Affine<'k> {
     pub fn new(kernel: &'k Kernel) -> Self {
-        Self { kernel, known: RefCell::default() }
+        Self { kernel, known: RefCell::default(), greatest: RefCell::default() }
     }
 
     /// The offset of a load or store.
@@ -136,6 +142,7 @@ impl<'k> Affine<'k> {
         Some(match inst.op {
             Op::Const(ref bits) => Polynomial::constant((bits & mask(32)).to_u32()? as i32),
             Op::Pure(Add) => arg(0).plus(&arg(1), 1),
+            Op::Pure(Sub) if self.signed_remainder(value).is_some() => return None,
             Op::Pure(Sub) => arg(0).plus(&arg(1), -1),
             Op::Pure(Not) => Polynomial::constant(-1).plus(&arg(0), -1),
             Op::Pure(Mul | SMul) if inst.args.iter().all(is_full) => arg(0).times(&arg(1)),
@@ -190,26 +197,6 @@ impl<'k> Affine<'k> {
         let (low, high) = self.range(&polynomial)?;
         let least = if signed { -1 << (width - 1) } else { 0 };
         (low >= least && high < least + (1 << width)).then_some(polynomial)
-    }
-
-    /// The least and the greatest value, where every atom is bounded.
-    pub fn range(&self, polynomial: &Polynomial) -> Option<(i64, i64)> {
-        let most = |atom: &Atom| match *atom {
-            Atom::Iteration(id) => self.kernel.constant_u64(self.kernel.repeats(id)?)?.try_into().ok(),
-            Atom::Opaque(value) => {
-                match self.kernel.operands(value, URem).and_then(|[_, divisor]| self.kernel.constant_u64(divisor)) {
-                    Some(divisor @ 1..0x8000_0000) => Some(divisor as i64 - 1),
-                    _ => (self.kernel[value].width < 32).then(|| (1 << self.kernel[value].width) - 1),
-                }
-            }
-        };
-        polynomial.0.iter().try_fold((0i64, 0i64), |(low, high), (product, &coefficient)| {
-            let extreme =
-                product.iter().try_fold(i64::from(coefficient), |extreme, atom| extreme.checked_mul(most(atom)?))?;
-            let other = if product.is_empty() { extreme } else { 0 };
-            Some((low.checked_add(extreme.min(other))?, high.checked_add(extreme.max(other))?))
-                .filter(|&(low, high)| low > -(1 << 31) && high < 1 << 31)
-        })
     }
 
     /// The largest power of two that always divides it.

@@ -1,0 +1,34 @@
+//! Lays on-chip arrays out for a device: words, banks and private copies. The emulator needs none of this.
+
+use crate::{apply, banks, copies, exclusive, promote, widen};
+use sluice_ir::{Kernel, Memory};
+
+/// What a RAM takes of the device.
+pub struct RamCost {
+    pub blocks: u64,
+    /// The logic that is worth as much as the whole RAM.
+    pub luts: u64,
+}
+
+pub struct Fabric<'a> {
+    /// The cost of a RAM for a memory, from its width in bits and its depth.
+    pub ram: &'a dyn Fn(&Memory, u32, u32) -> RamCost,
+    pub ram_blocks: u64,
+}
+
+/// The kernels of one design, which share the device's RAM.
+pub fn arrange_memories(kernels: &[Kernel], fabric: &Fabric) -> Vec<Kernel> {
+    let arrange = |kernel: &Kernel| {
+        let mut kernel = kernel.clone();
+        apply(&mut kernel, |kernel| exclusive::run(kernel, true));
+        apply(&mut kernel, widen::run);
+        if apply(&mut kernel, |kernel| banks::run(kernel, fabric)) {
+            apply(&mut kernel, promote::run);
+            apply(&mut kernel, |kernel| exclusive::run(kernel, false));
+        }
+        kernel
+    };
+    let mut kernels: Vec<Kernel> = kernels.iter().map(arrange).collect();
+    copies::plan(&mut kernels, fabric);
+    kernels
+}

@@ -7,11 +7,13 @@
 mod coalesce;
 mod describe;
 mod facts;
+mod fit;
 mod graph;
 mod levels;
 mod lower;
 mod memory;
 mod partition;
+mod pipeline_storage;
 mod plan;
 mod ports;
 mod pragmas;
@@ -31,6 +33,8 @@ pub struct Design {
     pub netlist: Netlist,
     pub interface: Interface,
     pub report: Report,
+    /// About its size. An error here means that it can be simulated, but cannot fit the device.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// The iterations that a float operator takes to feed itself through a ring of partial results.
@@ -40,12 +44,14 @@ pub fn reduction_cycles(board: &Board, operator: Operator, width: u32) -> u32 {
 
 /// The top module is `<name>_top`.
 pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, Diagnostic> {
+    program.kernels.iter().try_for_each(pipeline_storage::check)?;
     let units = Units::new(board);
     let kernels = ports::arrange(&program.kernels, &board.device);
     let facts: Vec<_> = kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();
     let plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
     plans.iter().try_for_each(|plan| refusals::unreachable_interval(plan, program))?;
-    let built = lower::design(program, &plans, board, &units);
-    let report = describe::report(name, program, board, &plans, &built);
-    Ok(Design { netlist: built.netlist, interface: built.interface, report })
+    let mut built = lower::design(program, &plans, board, &units);
+    let (ledger, diagnostics) = fit::settle(&mut built.netlist, board);
+    let report = describe::report(name, program, board, &plans, &built, &ledger);
+    Ok(Design { netlist: built.netlist, interface: built.interface, report, diagnostics })
 }

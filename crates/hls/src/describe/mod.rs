@@ -10,11 +10,18 @@ use crate::lower::Built;
 use crate::plan::Plan;
 use sluice_board::Board;
 use sluice_ir::{Pos, Program, Sources};
-use sluice_netlist::area::measure;
+use sluice_netlist::area::Ledger;
 use sluice_report as report;
 
-pub fn report(name: &str, program: &Program, board: &Board, plans: &[Plan], built: &Built) -> report::Report {
-    let (sources, ledger) = (&program.sources, measure(&built.netlist, &board.device));
+pub fn report(
+    name: &str,
+    program: &Program,
+    board: &Board,
+    plans: &[Plan],
+    built: &Built,
+    ledger: &Ledger,
+) -> report::Report {
+    let sources = &program.sources;
     report::Report {
         schema: report::SCHEMA,
         name: name.into(),
@@ -27,10 +34,10 @@ pub fn report(name: &str, program: &Program, board: &Board, plans: &[Plan], buil
         memories: plans
             .iter()
             .zip(&built.rams)
-            .flat_map(|(plan, rams)| memories::memories(plan, rams, &ledger, sources))
+            .flat_map(|(plan, rams)| memories::memories(plan, rams, ledger, sources))
             .collect(),
-        storage: area::storage(built, &ledger, sources),
-        accesses: accesses::accesses(plans, built, &ledger, sources),
+        storage: area::storage(built, ledger, sources),
+        accesses: accesses::accesses(plans, built, ledger, sources),
         bandwidths: plans.iter().flat_map(|plan| accesses::bandwidths(plan, sources)).collect(),
         channels: channels::channels(program, board),
     }

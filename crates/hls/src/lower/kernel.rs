@@ -7,6 +7,7 @@ use super::link::{self, LinkEnds};
 use super::registers::KernelControl;
 use crate::graph::Kind;
 use crate::memory::{self, Interconnect, MemoryUnit, UnitSpec};
+use crate::pipeline_storage;
 use crate::plan::Plan;
 use crate::ports;
 use crate::sizing::in_flight;
@@ -73,12 +74,15 @@ pub fn build<'n>(
     interface: &mut Interface,
 ) -> BuiltKernel<'n> {
     let (kernel, partition) = (&plan.facts.kernel, &plan.partition);
+    net.mark_compute_unit(&kernel.signature.name, kernel.signature.compute_id.unwrap_or_default());
+    pipeline_storage::apply(net, &kernel.signature.attributes);
     let mut modules: FxHashMap<Scope, ModuleId> = [(None, net.current_module())].into_iter().collect();
     for (id, info) in kernel.all_loops().into_iter().rev().map(|id| (id, &kernel.loops[id])) {
         modules.insert(
             Some(id),
             net.inside(modules[&info.parent], || net.add_module(&format!("loop{}", info.pos.line), "a loop", info.pos)),
         );
+        net.inside(modules[&Some(id)], || pipeline_storage::apply(net, &info.pragmas));
     }
     let distinct = control.inputs.get(&Input::Distinct).copied();
     let build_link = |(index, link): (usize, &crate::partition::Link)| {
@@ -195,6 +199,7 @@ fn memory_unit<'n>(
     let operands: Vec<_> =
         node.args.iter().map(|&arg| (plan.graph[arg].width, plan.graph.constant(arg).cloned())).collect();
     net.module(&format!("{verb}_{}", memory.name), &spec.subject, node.pos, || {
+        pipeline_storage::apply_to_memory_unit(net);
         memory::build(net, &spec, &operands, interconnect)
     })
 }

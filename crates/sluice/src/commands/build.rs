@@ -2,8 +2,9 @@
 
 use super::BoardArguments;
 use crate::{Failure, Outcome, progress};
+use sluice_board::Budget;
 use sluice_compiler::{Binary, Design, Log, Options, Source, output};
-use sluice_ir::{Diagnostic, Pos, Program};
+use sluice_ir::{Diagnostic, Pos, Program, Severity};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -17,6 +18,12 @@ pub struct Arguments {
     /// Print each kernel's optimised IR
     #[arg(long)]
     print_ir: bool,
+    /// The most RAM blocks to use; the compiler moves its own storage into logic to meet it
+    #[arg(long, value_name = "BLOCKS")]
+    ram_budget: Option<u64>,
+    /// Build a design that cannot fit its device or budget, for simulation
+    #[arg(long)]
+    allow_oversize: bool,
     #[command(flatten)]
     board: BoardArguments,
 }
@@ -37,6 +44,11 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let folder = arguments.output.clone().unwrap_or_else(|| source.file_stem().unwrap_or_default().into());
     let (board, mut log) = (arguments.board.settings()?.board(None)?, Log::default());
     board.note().iter().for_each(|note| eprintln!("note: {note}"));
+    let budget = Budget {
+        ram_blocks: arguments.ram_budget.or(board.budget.ram_blocks),
+        allow_oversize: arguments.allow_oversize || board.budget.allow_oversize,
+    };
+    let board = board.with_budget(budget)?;
     let binary = checked(Binary::from_source(Source::File(source), options, &board, &mut log), &mut log)?;
     let Built { program, design } = checked(Built::new(&binary, &mut log), &mut log)?;
     output::write(&folder, &binary, &program, &design, Vec::new())?;
@@ -67,6 +79,8 @@ impl Built {
             return log.check(Err(error("no-kernel", message, "mark a function `__kernel`")));
         }
         let design = progress::during("Scheduling", || sluice_compiler::hardware(&binary.name, &program, &board, log))?;
-        Some(Self { program, design })
+        log.diagnostics.extend(design.diagnostics.iter().cloned());
+        let fits = design.diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error);
+        fits.then_some(Self { program, design })
     }
 }

@@ -9,6 +9,7 @@ use crate::{Action, Ended, Event, Executable, Job, Status};
 use memmap2::MmapMut;
 use sluice_ir::Standstill;
 use std::collections::VecDeque;
+use std::io::IsTerminal;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,6 +20,7 @@ const SLICE_CYCLES: u64 = 10_000;
 const BYTES_PER_NANOSECOND: u64 = 6;
 /// How long kernels stand still before that is reported, while the host might yet launch their partner.
 const PATIENCE: Duration = Duration::from_secs(2);
+const PROGRESS_PERIOD: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pace {
@@ -49,6 +51,8 @@ struct Running {
     job: Job,
     ticket: Ticket,
     printout: Option<Printout>,
+    /// When it started, or its progress was last shown.
+    shown: Instant,
 }
 
 impl Job {
@@ -148,7 +152,7 @@ impl Chip {
             return self.end(ticket, Status::Failed);
         }
         self.advance(&ticket.event, Status::Running);
-        self.running.push(Running { job, ticket, printout });
+        self.running.push(Running { job, ticket, printout, shown: Instant::now() });
         let Running { job, .. } = &self.running[self.running.len() - 1];
         lock(&job.executable.engine).start(job.kernel, &job.launch, &mut self.memory);
     }
@@ -160,16 +164,19 @@ impl Chip {
     fn run_kernels(&mut self, is_awaited: bool) {
         let Some(executable) = self.running.first().map(|running| running.job.executable.clone()) else { return };
         let (mut engine, period) = (lock(&executable.engine), 1e3 / executable.board.clock_mhz);
-        let before = engine.cycle();
+        let (before, began) = (engine.cycle(), Instant::now());
         let ended = engine.run(SLICE_CYCLES, &mut self.memory);
-        self.nanoseconds += (engine.cycle() - before) as f64 * period;
+        // An engine that counts no cycles gives the time that it really took.
+        let is_timed = engine.cycle() > 0;
+        self.nanoseconds += if is_timed { (engine.cycle() - before) as f64 * period } else { began.elapsed().as_nanos() as f64 };
         drop(engine);
         let earlier = self.standstill.take();
         match ended {
             Some(Ended::Finished { kernel, cycles }) => {
                 let running = self.running.remove(self.position(kernel));
                 let ticket = self.wind_up(running);
-                let end = ticket.event.times().start + ((cycles as f64 * period).round() as u64).max(1);
+                let start = ticket.event.times().start;
+                let end = (if is_timed { start + (cycles as f64 * period).round() as u64 } else { self.now() }).max(start + 1);
                 self.nanoseconds = self.nanoseconds.max(end as f64);
                 self.agenda.end(ticket, Status::Complete, end);
             }
@@ -195,7 +202,18 @@ impl Chip {
                     _ => {}
                 }
             }
+            None if is_timed => self.show_progress(period),
             None => {}
+        }
+    }
+
+    /// Tells a user at a terminal that a long simulation is alive.
+    fn show_progress(&mut self, period: f64) {
+        let (now, Running { job, ticket, shown, .. }) = (self.now(), &mut self.running[0]);
+        if shown.elapsed() > PROGRESS_PERIOD && std::io::stderr().is_terminal() {
+            *shown = Instant::now();
+            let cycles = (now - ticket.event.times().start) as f64 / period;
+            eprintln!("sluice: `{}` has run for {cycles:.0} cycles; `--on emu` is quicker", job.signature().name);
         }
     }
 
@@ -220,7 +238,7 @@ impl Chip {
     }
 
     /// Prints what a launch that has stopped printed.
-    fn wind_up(&self, Running { job, ticket, printout }: Running) -> Ticket {
+    fn wind_up(&self, Running { job, ticket, printout, .. }: Running) -> Ticket {
         if let Some(printout) = printout {
             (self.before_printing)();
             printout.print(&job, &self.memory);

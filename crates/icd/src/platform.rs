@@ -70,7 +70,9 @@ entry_points! {
             CL_PLATFORM_PROFILE => "FULL_PROFILE",
             CL_PLATFORM_VERSION => VERSION,
             CL_PLATFORM_NAME => NAME,
-            CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => "Sluice",
+            CL_PLATFORM_VENDOR => "Sluice",
+            // The loader picks the driver for an extension by the end of its name.
+            CL_PLATFORM_ICD_SUFFIX_KHR => "IntelFPGA",
             CL_PLATFORM_EXTENSIONS => &extensions,
             _ => return Err(CL_INVALID_VALUE),
         })

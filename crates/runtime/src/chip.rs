@@ -168,7 +168,8 @@ impl Chip {
         let ended = engine.run(SLICE_CYCLES, &mut self.memory);
         // An engine that counts no cycles gives the time that it really took.
         let is_timed = engine.cycle() > 0;
-        self.nanoseconds += if is_timed { (engine.cycle() - before) as f64 * period } else { began.elapsed().as_nanos() as f64 };
+        self.nanoseconds +=
+            if is_timed { (engine.cycle() - before) as f64 * period } else { began.elapsed().as_nanos() as f64 };
         drop(engine);
         let earlier = self.standstill.take();
         match ended {
@@ -176,7 +177,8 @@ impl Chip {
                 let running = self.running.remove(self.position(kernel));
                 let ticket = self.wind_up(running);
                 let start = ticket.event.times().start;
-                let end = (if is_timed { start + (cycles as f64 * period).round() as u64 } else { self.now() }).max(start + 1);
+                let end = (if is_timed { start + (cycles as f64 * period).round() as u64 } else { self.now() })
+                    .max(start + 1);
                 self.nanoseconds = self.nanoseconds.max(end as f64);
                 self.agenda.end(ticket, Status::Complete, end);
             }

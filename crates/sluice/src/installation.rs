@@ -17,6 +17,9 @@ const HEADERS: [(&str, &[u8]); 5] =
 const LIBRARIES: &[&str] =
     &["acl_emulator_kernel_rt", "alteracl", "alterahalmmd", "alterammdpcie", "altera_a10_ref_mmd"];
 
+/// Names further drivers. It is removed, because some loaders crash where it is empty.
+pub const OTHER_DRIVERS: &str = "OCL_ICD_FILENAMES";
+
 pub struct Installation {
     pub root: PathBuf,
 }
@@ -90,7 +93,6 @@ impl Installation {
             search_first("CPATH", self.headers())?,
             search_first("LIBRARY_PATH", self.libraries())?,
             ("OCL_ICD_VENDORS", self.root.join("vendors/").into()),
-            ("OCL_ICD_FILENAMES", OsString::new()),
             ("INTELFPGAOCLSDKROOT", self.root.clone().into()),
             ("ALTERAOCLSDKROOT", self.root.clone().into()),
         ])

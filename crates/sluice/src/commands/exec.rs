@@ -3,7 +3,7 @@
 use super::BoardArguments;
 use super::engine::EngineArguments;
 use crate::Outcome;
-use crate::installation::Installation;
+use crate::installation::{Installation, OTHER_DRIVERS};
 use sluice_runtime::Settings;
 use std::os::unix::process::CommandExt;
 
@@ -27,5 +27,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     settings.board(None)?;
     let mut command = std::process::Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]).envs(settings.to_environment()).envs(Installation::unpack()?.environment()?);
+    command.env_remove(OTHER_DRIVERS);
     Err(format!("cannot run `{}`: {}", arguments.command[0], command.exec()).into())
 }

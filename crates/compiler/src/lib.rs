@@ -1,5 +1,6 @@
 //! The whole way from a source to an `.aocx`, a kernel program, hardware, and the files of a build.
 
+mod advice;
 mod binary;
 mod folder;
 mod options;
@@ -7,6 +8,7 @@ pub mod output;
 mod stack;
 pub mod vendor_tables;
 
+pub use advice::advise;
 pub use binary::{Binary, Stage};
 pub use options::Options;
 pub use sluice_frontend::{EXTENSIONS, Log, Source};
@@ -83,7 +85,13 @@ impl Binary {
 }
 
 pub fn hardware(name: &str, program: &Program, board: &Board, log: &mut Log) -> Option<Design> {
-    log.check(sluice_hls::compile(name, program, board))
+    let mut design = log.check(sluice_hls::compile(name, program, board))?;
+    design.report.warnings.extend(log.diagnostics.iter().map(|diagnostic| sluice_report::Warning {
+        place: sluice_report::Place { file: log.sources.name(diagnostic.pos).into(), line: diagnostic.pos.line },
+        message: diagnostic.message.clone(),
+        fix: diagnostic.fix.clone(),
+    }));
+    Some(design)
 }
 
 pub fn top_module(name: &str) -> String {

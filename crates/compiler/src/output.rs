@@ -4,7 +4,7 @@ use crate::folder::Folder;
 use crate::{Binary, Design, top_module};
 use sluice_flow::{files, synth};
 use sluice_ir::Program;
-use sluice_report::{Report, Synthesis, to_json};
+use sluice_report::{Page, Report, Synthesis, to_json};
 use std::path::{Path, PathBuf};
 
 pub fn aocx_path(folder: &Path, name: &str) -> PathBuf {
@@ -21,7 +21,7 @@ pub fn write(
     extras: Vec<(String, String)>,
 ) -> Result<(), String> {
     let verilog = crate::write_verilog(design, program).into_iter().map(|(name, text)| (format!("rtl/{name}"), text));
-    let reports = [("json", to_json(&design.report)), ("html", design.report.to_html(None))];
+    let reports = [("json", to_json(&design.report)), ("html", Page::of(&design.report).to_html())];
     let texts = verilog.chain(reports.map(|(kind, text)| (format!("reports/report.{kind}"), text))).chain(extras);
     let mut contents = as_bytes(texts);
     contents.push((format!("{}.aocx", binary.name), binary.to_bytes()));
@@ -33,12 +33,20 @@ pub fn generated_verilog(folder: &Path) -> Result<Vec<(String, String)>, String>
     Folder::open(folder)?.owned().filter_map(|name| name.strip_prefix("rtl/")).map(read).collect()
 }
 
+fn not_a_build(error: String) -> String {
+    format!("{error}\n  fix: name a folder that `sluice build` wrote")
+}
+
+/// `path` is a build's folder or a `report.json`.
+pub fn read_report(path: &Path) -> Result<Report, String> {
+    let file = if path.is_file() { path.to_owned() } else { path.join("reports/report.json") };
+    let parse = |text: String| Report::from_json(&text).map_err(|error| format!("{}: {error}", file.display()));
+    files::read_text(&file).and_then(parse).map_err(not_a_build)
+}
+
 /// Reads a build back.
 pub fn open(folder: &Path) -> Result<(Report, Binary), String> {
-    let not_a_build = |error: String| format!("{error}\n  fix: name a folder that `sluice build` wrote");
-    let report = files::read_text(&folder.join("reports/report.json"))
-        .and_then(|text| Report::from_json(&text))
-        .map_err(not_a_build)?;
+    let report = read_report(folder)?;
     let binary = files::read_text(&aocx_path(folder, &report.name))
         .and_then(|text| Binary::from_bytes(text.as_bytes()))
         .map_err(not_a_build)?;
@@ -52,8 +60,10 @@ pub fn record(
     synthesis: &Synthesis,
     extras: Vec<(String, String)>,
 ) -> Result<(), String> {
-    let results =
-        [("reports/report.html", report.to_html(Some(synthesis))), ("reports/synth.json", to_json(synthesis))];
+    let results = [
+        ("reports/report.html", Page { synthesis: Some(synthesis), ..Page::of(report) }.to_html()),
+        ("reports/synth.json", to_json(synthesis)),
+    ];
     let texts = extras.into_iter().chain(results.map(|(name, text)| (name.to_owned(), text)));
     Folder::open(folder)?.update(|_| false, &as_bytes(texts))
 }

@@ -1,6 +1,6 @@
 //! The contents of `report.json` and `synth.json`.
 
-use crate::{Access, Bandwidth, Channel, Loop};
+use crate::*;
 use serde::{Deserialize, Serialize};
 
 pub const SCHEMA: u32 = 1;
@@ -21,6 +21,14 @@ pub struct Report {
     pub accesses: Vec<Access>,
     pub bandwidths: Vec<Bandwidth>,
     pub channels: Vec<Channel>,
+    pub kernels: Vec<Kernel>,
+    /// In the order of kernel and line. They add up to `area`.
+    pub uses: Vec<Use>,
+    pub schedules: Vec<Schedule>,
+    pub warnings: Vec<Warning>,
+    /// `None` unless the build was asked to try edits.
+    pub advice: Option<Vec<Advice>>,
+    pub sources: Vec<SourceFile>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,7 +52,7 @@ impl Area {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
     pub file: String,
     pub line: u32,

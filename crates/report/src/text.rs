@@ -7,8 +7,12 @@ impl Display for Report {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "{} for {} at {} MHz", self.name, self.board, self.clock_mhz)?;
         writeln!(out, "\nLoops")?;
-        for row in &self.loops {
-            write!(out, "  {}  {}  {}", row.kernel, row.place, row.kind)?;
+        // The compute units of one kernel mostly build a loop alike.
+        let mut seen = std::collections::HashSet::new();
+        for row in
+            self.loops.iter().filter(|row| seen.insert((without_indices(&row.kernel), &row.place, &row.kind, row.ii)))
+        {
+            write!(out, "  {}  {}  {}", without_indices(&row.kernel), row.place, row.kind)?;
             row.ii.iter().try_for_each(|ii| write!(out, ", II {ii}"))?;
             row.limit.iter().try_for_each(|limit| write!(out, ": {limit}"))?;
             writeln!(out)?;
@@ -18,6 +22,10 @@ impl Display for Report {
         for ((label, used), (_, available)) in self.area.rows().into_iter().zip(self.capacity.rows()) {
             writeln!(out, "  {label:<11}{used:>9}  {:>5.1}%", 100.0 * used as f64 / available as f64)?;
         }
-        Ok(())
+        match self.advice.as_deref() {
+            None => Ok(()),
+            Some([]) => writeln!(out, "\nNo edit that was tried improved the design."),
+            Some(tried) => tried.iter().try_for_each(|advice| write!(out, "\n{advice}")),
+        }
     }
 }

@@ -6,7 +6,7 @@ mod progress;
 mod vendor;
 
 use clap::{CommandFactory, Parser};
-use commands::{boards, build, calibrate, doctor, env, exec, manual, new, synth};
+use commands::{boards, build, calibrate, diff, doctor, env, exec, manual, new, synth};
 use std::process::ExitCode;
 
 /// A compiler from OpenCL to FPGA hardware
@@ -21,6 +21,8 @@ enum Command {
     Synth(synth::Arguments),
     /// Fit a table of delays to routed circuits, and print it
     Calibrate(calibrate::Arguments),
+    /// Compare the II and area of two builds
+    Diff(diff::Arguments),
     /// List the built-in boards
     Boards,
     /// Check the installation, and say how to mend it
@@ -76,6 +78,7 @@ fn run() -> Outcome {
         Command::Exec(arguments) => exec::run(arguments),
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::Boards => boards::run(),
         Command::Doctor => doctor::run(),
         Command::New(arguments) => new::run(&arguments),

@@ -3,8 +3,10 @@
 mod accesses;
 mod area;
 mod channels;
+mod kernels;
 pub(crate) mod loops;
 mod memories;
+mod schedules;
 
 use crate::lower::Built;
 use crate::plan::Plan;
@@ -22,7 +24,8 @@ pub fn report(
     ledger: &Ledger,
 ) -> report::Report {
     let sources = &program.sources;
-    report::Report {
+    let (kernels, uses) = kernels::kernels(plans, built, ledger, sources);
+    let mut report = report::Report {
         schema: report::SCHEMA,
         name: name.into(),
         board: board.name.clone(),
@@ -40,7 +43,27 @@ pub fn report(
         accesses: accesses::accesses(plans, built, ledger, sources),
         bandwidths: plans.iter().flat_map(|plan| accesses::bandwidths(plan, sources)).collect(),
         channels: channels::channels(program, board),
-    }
+        kernels,
+        uses,
+        schedules: kernels::distinct(plans).flat_map(|plan| schedules::schedules(plan, sources)).collect(),
+        warnings: Vec::new(),
+        advice: None,
+        sources: Vec::new(),
+    };
+    report.sources = files_in_use(&report, sources);
+    report
+}
+
+/// Leaves out the headers from which nothing was built.
+fn files_in_use(report: &report::Report, sources: &Sources) -> Vec<report::SourceFile> {
+    let places = (report.uses.iter().map(|row| &row.place))
+        .chain(report.kernels.iter().map(|row| &row.place))
+        .chain(report.loops.iter().map(|row| &row.place))
+        .chain(report.memories.iter().map(|row| &row.place))
+        .chain(report.channels.iter().map(|row| &row.place));
+    let names: std::collections::BTreeSet<&String> = places.map(|place| &place.file).collect();
+    let used = sources.files.iter().filter(|file| names.contains(&file.name) && !file.text.is_empty());
+    used.map(|file| report::SourceFile { name: file.name.clone(), text: file.text.clone() }).collect()
 }
 
 fn place(sources: &Sources, pos: Pos) -> report::Place {

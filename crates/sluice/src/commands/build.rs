@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Print each kernel's optimised IR
     #[arg(long)]
     print_ir: bool,
+    /// Compile the pragmas, attributes and options that might help, and report those that do
+    #[arg(long)]
+    advise: bool,
     /// The most RAM blocks to use; the compiler moves its own storage into logic to meet it
     #[arg(long, value_name = "BLOCKS")]
     ram_budget: Option<u64>,
@@ -50,7 +53,12 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     };
     let board = board.with_budget(budget)?;
     let binary = checked(Binary::from_source(Source::File(source), options, &board, &mut log), &mut log)?;
-    let Built { program, design } = checked(Built::new(&binary, &mut log), &mut log)?;
+    let Built { program, mut design } = checked(Built::new(&binary, &mut log), &mut log)?;
+    if arguments.advise {
+        let advice =
+            progress::during("Trying edits", || sluice_compiler::advise(source, options, &board, &design.report));
+        design.report.advice = Some(advice);
+    }
     output::write(&folder, &binary, &program, &design, Vec::new())?;
     program.kernels.iter().filter(|_| arguments.print_ir).for_each(|kernel| println!("{kernel}"));
     println!("{}\nReport: {}", design.report, folder.join("reports/report.html").display());

@@ -3,6 +3,7 @@
 pub mod boards;
 pub mod build;
 pub mod calibrate;
+pub mod diff;
 pub mod doctor;
 mod engine;
 pub mod env;

@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: deb piglit-api build demo setup lint test fuzz
+.PHONY: accuracy piglit deb piglit-api build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -32,3 +32,11 @@ fuzz: setup
 # Needs Debian's piglit.
 piglit-api: setup
 	cargo test --locked -p sluice --test commands -- --ignored piglit_api
+
+# Needs Debian's piglit. Every program test on the emulator, then a seeded sample on the simulator.
+piglit: build setup
+	scripts/piglit.sh $(SLUICE) emu
+	PIGLIT_SAMPLE=300 scripts/piglit.sh $(SLUICE) sim
+
+accuracy: setup
+	ACCURACY_COUNT=1000000 cargo test --release --locked -p sluice --test accuracy -- --include-ignored --nocapture

@@ -126,7 +126,7 @@ impl<'a> Translator<'a> {
                     (memory.name, memory.pos) = (name, pos);
                 }
                 // A struct passed by value is filled before its debug record.
-                if !self.is_accessed(id) && !self.inner_locals.contains(value) {
+                if self.ir.kernel().memories[id].space == Space::Private && !self.is_accessed(id) {
                     self.ir.push(Op::Declare(id), &[self.predicate], 0);
                 }
             }

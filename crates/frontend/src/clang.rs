@@ -1,11 +1,12 @@
 //! Runs clang and turns what it prints into diagnostics.
 
 use crate::Log;
+use crate::dialect::APINT_HEADER;
 use crate::dialect::attributes::advice_for_unknown;
 use sluice_ir::{Diagnostic, Pos};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 /// The language extensions that kernels may use.
 pub const EXTENSIONS: &[&str] = &[
@@ -21,6 +22,9 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
 ];
+
+/// Of preprocessed source or LLVM assembly.
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -47,6 +51,9 @@ pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> O
     let headers = headers.to_string_lossy();
     // Microsoft mode is the one that expands macros in the arguments of pragmas.
     let mut args = vec!["-E", "-fms-extensions", "-finclude-default-header", "-internal-isystem", &headers, "-I."];
+    // The header is empty: `dialect` sees that it was included, and defines its types.
+    let apint = format!("{headers}/{APINT_HEADER};/dev/null");
+    args.extend(["-remap-file", &apint, "-Wcomment"]);
     args.extend(["-U__IMAGE_SUPPORT__", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64"]);
     args.extend(["-D__OPENCL_VERSION__=120", "-DSLUICE=1", "-DINTELFPGA_CL=191", "-DALTERA_CL=191"]);
     // Clang defines the macros of only those extensions that it knows.
@@ -75,6 +82,9 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
         "-fgnu89-inline",
     ];
     args.extend(["-no-enable-noundef-analysis", "-relaxed-aliasing", "-ffp-contract=off", "-cl-kernel-arg-info"]);
+    args.extend(["-fexperimental-max-bitint-width=4096", "-Wno-error=int-conversion", "-Wno-error=implicit-int"]);
+    // No pass runs, so this only stops clang from marking every loop `unroll 1`.
+    args.push("-funroll-loops");
     args.extend(["-debug-info-kind=limited", "-fdebug-compilation-dir=.", "-undef", "-Wno-gnu-line-marker"]);
     args.extend(options.iter().filter_map(|option| for_clang(option)).filter(|option| !option.starts_with("-D")));
     let assembly = run(&args, Path::new("-"), text, log)?;
@@ -101,7 +111,17 @@ fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8
     let output = spawned.and_then(|mut child| {
         // Clang reads all of its input before it writes. If it stops early, its own message says why.
         let _ = child.stdin.take().map(|mut pipe| pipe.write_all(stdin.as_bytes()));
-        child.wait_with_output()
+        let mut messages = child.stderr.take().expect("it is piped");
+        let messages = std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            messages.by_ref().take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+        });
+        let mut stdout = Vec::new();
+        child.stdout.take().expect("it is piped").take(MAX_OUTPUT_BYTES).read_to_end(&mut stdout)?;
+        if stdout.len() as u64 == MAX_OUTPUT_BYTES {
+            child.kill()?;
+        }
+        Ok(Output { status: child.wait()?, stdout, stderr: messages.join().expect("reading does not panic")? })
     });
     let output = log.check(output.map_err(|error| {
         Diagnostic::error(
@@ -111,6 +131,10 @@ fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8
             "run `sluice doctor`",
         )
     }))?;
+    if output.stdout.len() as u64 == MAX_OUTPUT_BYTES {
+        let message = format!("the source expands to more than the limit of {} MiB", MAX_OUTPUT_BYTES >> 20);
+        return log.check(Err(Diagnostic::error("limit", Pos::default(), message, "use loops in place of macros")));
+    }
     let (messages, known) = (String::from_utf8_lossy(&output.stderr), log.diagnostics.len());
     messages.lines().for_each(|line| read_message(line, log));
     if !output.status.success() && log.diagnostics.len() == known {
@@ -135,6 +159,12 @@ fn read_message(line: &str, log: &mut Log) {
     match (severity, log.diagnostics.last_mut()) {
         ("note: ", Some(last)) if last.notes.len() < 3 && pos.is_known() => last.notes.push((pos, message.to_owned())),
         ("note: ", _) => {}
+        ("warning: ", _) if message.starts_with("'/*' within") => {}
+        ("warning: ", _) if message.starts_with("multi-line //") => {
+            let message = "this comment ends in a backslash, so it hides the next line";
+            let fix = "end it with a full stop; in GBK and Shift-JIS, some characters end in a backslash's byte";
+            log.warn(Diagnostic::warning("clang", pos, message, fix));
+        }
         ("warning: ", _) => log.warn(match message.strip_prefix("unknown attribute '") {
             Some(rest) => {
                 let name = rest.split('\'').next().unwrap_or_default();
@@ -157,6 +187,13 @@ fn classify(message: &str) -> (&'static str, &'static str) {
         ("file not found", "missing-file", "name its folder with -I"),
         ("error reading", "missing-file", "check the path"),
         ("unknown argument", "option", "see `sluice build --help` for the options"),
+        ("byte order mark", "encoding", "save the file as UTF-8"),
+        ("not valid UTF-8", "encoding", "outside comments, write only ASCII or UTF-8"),
+        ("nesting level", "limit", "name the inner parts with variables or functions"),
+        ("nested too deeply", "limit", "give each header an include guard"),
+        ("variable length array", "syntax", "give the array a constant size"),
+        ("must reside in constant", "syntax", "declare it `__constant`"),
+        ("image2d", "unsupported", "Sluice has no images; pass a `__global` buffer"),
         ("undeclared", "syntax", "declare it before this line, or define it with -D"),
         ("expected", "syntax", "add what is expected; it may be missing from the end of the line before"),
     ];

@@ -18,6 +18,7 @@ mod translator;
 
 pub use clang::{EXTENSIONS, Source};
 
+use dialect::attributes::{Subject, checked};
 use sluice_ir::{Diagnostic, Program, Sources};
 
 /// The source files seen so far, and what there is to say about them.
@@ -72,6 +73,10 @@ pub fn translate_linked(units: &[&str], options: &[String], log: &mut Log) -> Op
     let module = llvm::Module::parse(&assembly);
     let annotated = annotation::take_from_params(&module, &mut log.sources);
     channels::pass_payloads_by_value(&module);
+    for helper in module.functions().filter(|function| !function.is_kernel()) {
+        let checked = checked(annotation::of_global(&module, helper, &mut log.sources), Subject::Helper, log);
+        log.check(checked)?;
+    }
     let prepared = prepare::inline_and_simplify(&module, &mut log.sources);
     log.check(prepared)?;
     let mut program = Program::default();

@@ -1,5 +1,6 @@
 //! Joins separately compiled sources.
 
+use crate::dialect::CHANNEL_SECTION;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
@@ -31,7 +32,9 @@ fn allow_repeats(module: &Module) {
     let inline = Attribute::get_named_enum_kind_id("inlinehint");
     let functions =
         module.get_functions().filter(|function| function.get_enum_attribute(AttributeLoc::Function, inline).is_some());
-    let channels = module.get_globals().filter(|global| !global.is_constant());
+    let channels = module
+        .get_globals()
+        .filter(|global| global.get_section().is_some_and(|section| section.to_bytes() == CHANNEL_SECTION.as_bytes()));
     for shared in functions.map(|function| function.as_global_value()).chain(channels) {
         if !shared.is_declaration() && shared.get_linkage() == Linkage::External {
             shared.set_linkage(Linkage::WeakODR);

@@ -183,6 +183,14 @@ impl<'m> Val<'m> {
         (0..unsafe { LLVMGetNumOperands(self.0) } as u32).map(move |index| self.operand(index))
     }
 
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        let some = |edge: LLVMUseRef| (!edge.is_null()).then_some(edge);
+        std::iter::successors(some(unsafe { LLVMGetFirstUse(self.0) }), move |&edge| {
+            some(unsafe { LLVMGetNextUse(edge) })
+        })
+        .filter_map(|edge| val(unsafe { LLVMGetUser(edge) }))
+    }
+
     pub fn is_constant(self) -> bool {
         unsafe { LLVMIsConstant(self.0) != 0 }
     }
@@ -291,6 +299,12 @@ impl<'m> Val<'m> {
                 (false, false) => LLVMRemoveCallSiteEnumAttribute(self.0, index, kind),
             }
         }
+    }
+
+    pub fn touches_no_memory(self) -> bool {
+        let effects =
+            unsafe { LLVMGetEnumAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute_kind("memory")) };
+        !effects.is_null() && unsafe { LLVMGetEnumAttributeValue(effects) } == 0
     }
 
     pub fn make_internal(self) {

@@ -107,9 +107,10 @@ impl<'a> Translator<'a> {
                 format!("`{name}` has {bytes} bytes, above the limit of {MAX_ARRAY_BYTES} for an on-chip array");
             return Err(Diagnostic::error("limit", pos, message, "keep it in a `__global` buffer"));
         }
-        let space = match (object.ty().address_space(), object.initializer()) {
+        let table = if is_global { Some(object) } else { self.only_initializer(object) };
+        let space = match (table.unwrap_or(object).ty().address_space(), table.and_then(Val::initializer)) {
             _ if self.inner_locals.contains(&object) => Space::Local,
-            _ if !is_global => Space::Private,
+            _ if table.is_none() => Space::Private,
             (LOCAL, _) => Space::Local,
             (CONSTANT, Some(initializer)) => {
                 let mut table = vec![0; bytes as usize];
@@ -134,6 +135,30 @@ impl<'a> Translator<'a> {
         }
         let attributes = checked(attributes, Subject::Variable, self.log)?;
         Ok(self.add_object(object, Memory { name, pos, space, bytes: bytes as u32, strides, attributes }))
+    }
+
+    /// The constant that a private array is filled from, if nothing else writes the array, which is then a table.
+    fn only_initializer(&self, array: Val<'a>) -> Option<Val<'a>> {
+        let (mut pending, mut source) = (vec![array], None);
+        let bytes = self.module.size_of(array.pointee_type()) as i64;
+        while let Some(pointer) = pending.pop() {
+            for user in pointer.users() {
+                match user.opcode()? {
+                    LLVMLoad => {}
+                    LLVMGetElementPtr => pending.push(user),
+                    _ if user.calls("sluice.var.annotation") => {}
+                    _ if user.calls("llvm.memcpy") && user.operand(0) == array && source.is_none() => {
+                        let is_whole = user.operand(2).as_integer() == Some(bytes);
+                        let from = user.operand(1).is_global_variable().then(|| user.operand(1));
+                        source = Some(
+                            from.filter(|from| is_whole && self.module.size_of(from.pointee_type()) as i64 == bytes)?,
+                        );
+                    }
+                    _ => return None,
+                }
+            }
+        }
+        source.filter(|source| source.ty().address_space() == CONSTANT)
     }
 
     fn declaration_of(&mut self, object: Val<'a>) -> Option<Pos> {
@@ -254,6 +279,9 @@ impl<'a> Translator<'a> {
     pub fn copy_or_fill(&mut self, call: Val<'a>) -> Result<()> {
         let ordered = call.operand(3).as_integer() != Some(0);
         let to = self.pointer(call.operand(0), call.argument_alignment(0), ordered)?;
+        if to.targets.iter().all(|&(memory, _)| matches!(self.ir.kernel().memories[memory].space, Space::Constant(_))) {
+            return Ok(());
+        }
         let from = call
             .operand(1)
             .ty()

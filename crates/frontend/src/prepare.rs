@@ -3,13 +3,24 @@
 use crate::cfg::Cfg;
 use crate::dialect::{RECEIVE, SEND};
 use crate::llvm::{Module, Val};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use sluice_ir::{Diagnostic, Sources};
 
+/// Instructions in one kernel with every call inlined, before any loop is unrolled.
+const MAX_INLINED_SIZE: u64 = 2_000_000;
+
 pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(), Diagnostic> {
-    let mut checked = FxHashSet::default();
+    let mut sizes = FxHashMap::default();
     for kernel in module.functions().filter(|function| function.is_kernel()) {
-        refuse_recursion(&mut vec![kernel], &mut checked, sources)?;
+        if inlined_size(&mut vec![kernel], &mut sizes, sources)? > MAX_INLINED_SIZE {
+            let message = format!("with its calls inlined, `{}` has over {MAX_INLINED_SIZE} operations", kernel.name());
+            return Err(Diagnostic::error(
+                "limit",
+                kernel.pos(sources),
+                message,
+                "use loops in place of repeated calls",
+            ));
+        }
     }
     for function in module.functions() {
         // Clang marks every call convergent, which would stop loops from being rotated.
@@ -23,8 +34,10 @@ pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(),
             if !function.is_kernel() {
                 function.make_internal();
             }
-        } else if ["barrier", RECEIVE, SEND].iter().any(|part| function.name().contains(part)) {
+        } else if ["barrier", "wait_group_events", RECEIVE, SEND].iter().any(|part| function.name().contains(part)) {
             function.set_attribute("noduplicate", true);
+        } else if function.touches_no_memory() {
+            function.set_attribute("speculatable", true);
         }
     }
     module.run_passes("always-inline,globaldce,function(sroa)");
@@ -34,19 +47,25 @@ pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(),
             instruction.set_operand_to_zero(index as u32);
         }
     }
-    module.run_passes("function(simplifycfg,loop(loop-rotate))");
+    // Joining the parts of `a && b` lets a loop's whole test move to its bottom. Hardware computes both anyway.
+    module.run_passes("function(simplifycfg<bonus-inst-threshold=12>,loop(loop-rotate))");
     if module.functions().any(|function| function.is_kernel() && !Cfg::new(function).is_reducible) {
         module.run_passes("function(lower-switch,fix-irreducible)");
     }
     Ok(())
 }
 
-fn refuse_recursion<'m>(
+/// Of the last function on the stack. Recursion is an error.
+fn inlined_size<'m>(
     stack: &mut Vec<Val<'m>>,
-    checked: &mut FxHashSet<Val<'m>>,
+    sizes: &mut FxHashMap<Val<'m>, u64>,
     sources: &mut Sources,
-) -> Result<(), Diagnostic> {
+) -> Result<u64, Diagnostic> {
     let caller = stack[stack.len() - 1];
+    if let Some(&size) = sizes.get(&caller) {
+        return Ok(size);
+    }
+    let mut size = caller.all_instructions().count() as u64;
     for (call, callee) in caller.all_instructions().filter_map(|call| Some((call, call.callee()?))) {
         if !callee.is_function() {
             let fix = "call each function by name, choosing with `if` or `switch`";
@@ -67,12 +86,10 @@ fn refuse_recursion<'m>(
                 "use a loop, with an array as its stack",
             ));
         }
-        if !checked.contains(&callee) {
-            stack.push(callee);
-            refuse_recursion(stack, checked, sources)?;
-            stack.pop();
-        }
+        stack.push(callee);
+        size = size.saturating_add(inlined_size(stack, sizes, sources)?);
+        stack.pop();
     }
-    checked.insert(caller);
-    Ok(())
+    sizes.insert(caller, size);
+    Ok(size)
 }

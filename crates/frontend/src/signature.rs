@@ -12,18 +12,25 @@ use sluice_ir::*;
 
 /// What the vendor builds for a `__local` pointer parameter with no `local_mem_size`.
 const DEFAULT_LOCAL_BYTES: u32 = 16 * 1024;
+/// Each byte of a parameter is a register.
+const MAX_PARAM_BYTES: u64 = 64 * 1024;
+const HINT: &str = "work_group_size_hint";
 
 /// The signature without its parameters, which [`Translator::bind_params`] adds.
 pub fn read(module: &Module, function: Val, log: &mut Log) -> Result<Signature> {
     let (name, pos) = (function.name(), function.pos(&mut log.sources));
-    let sizes = function.metadata("reqd_work_group_size").map(Val::nodes).unwrap_or_default();
-    let sizes: Vec<u32> = sizes.iter().filter_map(|size| Some((*size)?.as_integer()? as u32)).collect();
+    let numbers = |kind| -> Vec<i64> {
+        function.metadata(kind).into_iter().flat_map(Val::nodes).filter_map(|size| size?.as_integer()).collect()
+    };
+    let sizes: Vec<u32> = numbers("reqd_work_group_size").into_iter().map(|size| size as u32).collect();
     let items = sizes.iter().fold(1u64, |items, &size| items.saturating_mul(size.into()));
     if items > MAX_GROUP_SIZE.into() {
         let message = format!("`{name}` requires groups of {items} work-items, above the limit of {MAX_GROUP_SIZE}");
         return Err(Diagnostic::error("limit", pos, message, "use smaller groups"));
     }
-    let attributes = checked(annotation::of_global(module, function, &mut log.sources), Subject::Kernel, log)?;
+    let mut attributes = checked(annotation::of_global(module, function, &mut log.sources), Subject::Kernel, log)?;
+    let hint = Attribute { name: HINT.into(), numbers: numbers(HINT), texts: Vec::new(), memories: Vec::new(), pos };
+    attributes.0.extend(Some(hint).filter(|hint| !hint.numbers.is_empty()));
     let mut signature =
         Signature { name, pos, attributes, required_group_size: sizes.try_into().ok(), ..Default::default() };
     signature.is_ndrange = is_ndrange(function, &signature);
@@ -75,6 +82,9 @@ impl<'a> Translator<'a> {
                 self.pipes.insert(value, end);
                 self.values.insert(value, vec![self.ir.constant(0u8, OFFSET_BITS); 2]);
                 (param.type_name, param.qualifiers) = (param.type_name.replace('*', ""), "pipe".into());
+            } else if param.type_name == "sampler_t" {
+                // With no images to use it on, a sampler is only a handle too.
+                self.values.insert(value, Vec::new());
             } else {
                 param.kind = self.bind_param(value, index, &param, attributes)?;
             }
@@ -96,6 +106,10 @@ impl<'a> Translator<'a> {
                 return Err(Diagnostic::error("unsupported", pos, message, "pass a `__global` buffer instead"));
             }
         };
+        if self.module.size_of(ty) > MAX_PARAM_BYTES {
+            let message = format!("the parameter `{}` is above the limit of {MAX_PARAM_BYTES} bytes", param.name);
+            return Err(Diagnostic::error("limit", pos, message, "pass it in a `__global` buffer"));
+        }
         let attributes = checked(attributes, subject, self.log)?;
         let local_bytes = attributes.number("local_mem_size").map_or(DEFAULT_LOCAL_BYTES, |bytes| bytes as u32);
         let memory =

@@ -16,7 +16,8 @@ impl<'a> Translator<'a> {
         let format = call.operand(0).as_bytes();
         let format =
             format.ok_or_else(|| self.unsupported("a format that is not a literal", "write it in the call"))?;
-        let (mut fields, mut words) = (Vec::new(), vec![ir.constant(ir.kernel().signature.prints.len(), 32)]);
+        let number = ir.kernel().signature.prints.len();
+        let (mut fields, mut words) = (Vec::new(), vec![ir.constant(number, 32)]);
         for argument in call.arguments().into_iter().skip(1) {
             let (field, lanes) = self.print_field(argument)?;
             fields.push(field);

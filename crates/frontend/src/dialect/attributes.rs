@@ -8,6 +8,8 @@ use sluice_ir::{Attribute, Attributes, Diagnostic};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
     Kernel,
+    /// Any other function.
+    Helper,
     Variable,
     Channel,
     Pipe,
@@ -125,7 +127,9 @@ impl Editor<'_> {
         while at < end {
             let (name, has_arguments) = (tokens[at].text.trim_matches('_'), tokens[at + 1].text == "(");
             let is_known = attribute_names().any(|known| known == name);
-            if is_known && has_arguments {
+            if name == "ap_int" && has_arguments {
+                self.width_attribute(at, closing(tokens, at + 1).unwrap_or(end));
+            } else if is_known && has_arguments {
                 self.replace(tokens[at], "annotate");
                 let rest = if self.word(at + 2) == ")" { ", \"\"" } else { "," };
                 self.replace(tokens[at + 1], format!("(\"{name}\"{rest}"));
@@ -141,6 +145,7 @@ impl Subject {
     fn describe(self) -> &'static str {
         match self {
             Kernel => "a kernel",
+            Helper => "a function that is not a kernel",
             Variable => "a private, `__local` or `__constant` variable",
             Channel => "a channel",
             Pipe => "a pipe",

@@ -3,7 +3,7 @@
 //! A channel or pipe becomes a `__constant` array of one element, so that its name is a pointer which carries its type.
 
 use super::tokens::{Kind, Token, closing};
-use super::{AS_LOCAL, Editor};
+use super::{AS_LOCAL, CHANNEL_SECTION, Editor};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -91,6 +91,26 @@ impl<'a> Editor<'a> {
         declarators.first().is_none_or(|first| first.name == keyword)
     }
 
+    /// `ap_int<N>` or `ap_uint<N>`. Like the vendor's, C23's integers of any width are not promoted to `int`.
+    pub(super) fn sized_integer(&mut self, at: usize) {
+        let length = self.tokens[at..].iter().take_while(|token| token.text != ";").position(|token| token.text == ">");
+        if let Some(length) = length.filter(|_| self.word(at + 1) == "<") {
+            self.replace(self.tokens[at], if self.word(at) == "ap_int" { "_BitInt" } else { "unsigned _BitInt" });
+            self.replace(self.tokens[at + 1], "(");
+            self.replace(self.tokens[at + length], ")");
+        }
+    }
+
+    /// The attribute `__ap_int(N)`, which gives its width to the `int` or `unsigned` before it in the declaration.
+    pub(super) fn width_attribute(&mut self, name: usize, end: usize) {
+        let before = self.tokens[..name].iter().rev().take_while(|token| !matches!(token.text, ";" | "{" | "}" | ","));
+        if let Some(&base) = before.into_iter().find(|token| matches!(token.text, "int" | "unsigned" | "uint")) {
+            let sign = if base.text == "int" { "" } else { "unsigned " };
+            self.replace(base, format!("{sign}_BitInt{}", self.span(&self.tokens[name + 1..=end])));
+            self.tokens[name..=end].iter().for_each(|&token| self.replace(token, ""));
+        }
+    }
+
     fn channel(&mut self, keyword: usize, is_parameter: bool) {
         let declarators = self.declarators(keyword);
         if Self::is_plain_name(&declarators, keyword) {
@@ -105,7 +125,9 @@ impl<'a> Editor<'a> {
             if !is_parameter {
                 let sizes = declarator.dimensions.iter().map(|size| self.span(&self.tokens[size.clone()]));
                 let sizes: String = sizes.map(|size| format!(", {size}")).collect();
-                let definition = format!(" __attribute__((used, annotate(\"channel\", \"\"{sizes}))) = {{}}");
+                let definition = format!(
+                    " __attribute__((used, section(\"{CHANNEL_SECTION}\"), annotate(\"channel\", \"\"{sizes}))) = {{}}"
+                );
                 self.insert(self.tokens[declarator.end - 1].end(), definition);
             }
         }

@@ -21,6 +21,10 @@ pub const SEND: &str = "__sluice_send";
 /// Gives a `__local` pointer to a private variable, which that makes `__local`.
 pub const AS_LOCAL: &str = "__sluice_as_local";
 
+/// Marks each channel's variable, before annotations can be read.
+pub const CHANNEL_SECTION: &str = "channel";
+pub const APINT_HEADER: &str = "ihc_apint.h";
+
 /// The vendor's built-ins. Each is defined only for a source that calls it and does not define it.
 const MACROS: &[(&[&str], &str)] = &[
     (
@@ -57,11 +61,18 @@ pub fn respell(text: &str, log: &mut Log) -> String {
         match token.kind {
             Kind::Pragma => editor.pragma(at),
             _ if token.is_attribute() => editor.attribute_list(at),
+            _ if matches!(token.text, "ap_int" | "ap_uint") => editor.sized_integer(at),
             _ => {}
         }
     }
     let own_functions = editor.declarations();
     let mut output = prelude(|name| !own_functions.contains(&name) && text.contains(name));
+    // Clang's own folder of headers is the only one with this in its path.
+    if text.contains(&format!("/clang/19/include/{APINT_HEADER}\"")) {
+        output.extend((2..=64).map(|bits| format!("typedef _BitInt({bits}) int{bits}_t;")));
+        output.extend((1..=64).map(|bits| format!("typedef unsigned _BitInt({bits}) uint{bits}_t;")));
+        output += "\n";
+    }
     editor.edits.sort_by_key(|(range, _)| (range.start, range.end));
     let mut done = 0;
     for (range, replacement) in editor.edits {
@@ -75,7 +86,8 @@ pub fn respell(text: &str, log: &mut Log) -> String {
 }
 
 fn prelude(is_called: impl Fn(&str) -> bool) -> String {
-    let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    let mut text =
+        String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
     // Clang declares the built-ins that take pointers only under this macro of its header.
     text += "#define __opencl_c_named_address_space_builtins 1\n";
     for space in ["private", "local", "global", "constant"] {

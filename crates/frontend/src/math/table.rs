@@ -32,12 +32,16 @@ impl Rom {
         Self { columns }
     }
 
-    /// Each read gets memories of its own, so that none waits for a port.
+    /// Each read gets memories of its own, so that none waits for a port. Equal reads in one body are one.
     pub fn read<'a>(&self, ir: &'a Builder, name: &str, row: Expr<'a>) -> Expr<'a> {
         let column = |(bytes, cells): &(u32, Arc<[u8]>)| {
             if let Some(row) = row.as_u64() {
                 let cell = cells.chunks(*bytes as usize).nth(row as usize).unwrap_or_default();
                 return ir.constant(BigUint::from_bytes_le(cell), bytes * 8);
+            }
+            let offset = row.resize(OFFSET_BITS).shift_up(bytes.ilog2());
+            if let Some(known) = earlier_read(&ir.kernel(), ir.scope(), cells, offset.value) {
+                return ir.expr(known);
             }
             let memory = Memory {
                 name: format!("{name}_table"),
@@ -48,10 +52,19 @@ impl Rom {
                 attributes: Attributes::default(),
             };
             let access = Access { memory: ir.kernel_mut().memories.push(memory), align: *bytes, ordered: false };
-            ir.load(access, ir.flag(true), row.resize(OFFSET_BITS).shift_up(bytes.ilog2()), bytes * 8)
+            ir.load(access, ir.flag(true), offset, bytes * 8)
         };
         Expr::concat(&self.columns.iter().map(column).collect::<Vec<_>>())
     }
+}
+
+fn earlier_read(kernel: &Kernel, scope: Scope, cells: &Arc<[u8]>, offset: Value) -> Option<Value> {
+    let holds_cells =
+        |memory| matches!(&kernel.memories[memory].space, Space::Constant(own) if Arc::ptr_eq(own, cells));
+    let mut later = kernel.body_of(scope).iter().copied().rev().take_while(|&value| value > offset);
+    later.find(|&value| {
+        kernel[value].access().is_some_and(|at| kernel[value].args[1] == offset && holds_cells(at.memory))
+    })
 }
 
 struct Table {

@@ -64,7 +64,9 @@ impl<'a> Math<'a> {
         let falls = quarters.bit(point);
         let from_zero = negate_if(quarters.resize(point + 1), falls);
         let below_one = quarters.resize(point) ^ falls.resize_signed(point);
-        let slope = self.factor("sin", below_one.above(point - self.precision), |u| (u.clone() * &*PI / 2).sin() / &u);
+        let slope = self.factor("sin", below_one.above(point.saturating_sub(self.precision)), |u| {
+            (u.clone() * &*PI / 2).sin() / &u
+        });
         (self.real(Fixed::unsigned(from_zero, point)) * slope).signed(quarters.sign() & from_zero.any())
     }
 

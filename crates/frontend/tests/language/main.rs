@@ -1,9 +1,12 @@
 //! What the front end makes of sources, seen in its IR and its diagnostics.
 
 mod channels;
+mod dialect;
+mod files;
+mod printf;
 
 use sluice_frontend::{Log, Source, preprocess, translate};
-use sluice_ir::{Kernel, Op, Program};
+use sluice_ir::{Argument, Kernel, Launch, NdRange, Op, Program};
 
 fn try_compile(source: Source, options: &[&str]) -> (Option<Program>, Log) {
     let (options, mut log): (Vec<_>, _) = (options.iter().map(|&option| option.to_owned()).collect(), Log::default());
@@ -30,4 +33,17 @@ fn assert_diagnostic(source: &str, code: &str, line: u32, part: &str) {
 
 fn ops(kernel: &Kernel) -> impl Iterator<Item = &Op> {
     kernel.walk(None).into_iter().map(|value| &kernel[value].op)
+}
+
+/// Interprets the first kernel, a task whose parameters are all buffers, and gives what those then hold.
+fn run(program: &Program, buffers: &[&[u8]]) -> Vec<Vec<u8>> {
+    let mut address = 0;
+    let place = |buffer: &&[u8]| {
+        address += buffer.len() as u64;
+        Argument::Buffer { address: address - buffer.len() as u64, bytes: buffer.len() as u64 }
+    };
+    let launch = Launch { arguments: buffers.iter().map(place).collect(), range: NdRange::TASK };
+    let mut memory = buffers.concat();
+    sluice_ir::interpret::run(&program.kernels[0].simplified(), &launch, &mut memory).unwrap();
+    buffers.iter().map(|buffer| memory.drain(..buffer.len()).collect()).collect()
 }

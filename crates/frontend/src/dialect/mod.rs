@@ -6,7 +6,7 @@ mod declarations;
 mod pragmas;
 mod tokens;
 
-use crate::Log;
+use crate::{EXTENSIONS, Log};
 use sluice_ir::{Diagnostic, Pos};
 use std::ops::Range;
 use tokens::{Kind, Token, tokenize};
@@ -88,8 +88,10 @@ pub fn respell(text: &str, log: &mut Log) -> String {
 fn prelude(is_called: impl Fn(&str) -> bool) -> String {
     let mut text =
         String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
-    // Clang declares the built-ins that take pointers only under this macro of its header.
-    text += "#define __opencl_c_named_address_space_builtins 1\n";
+    // Clang declares a built-in only under the macro of its extension or feature.
+    for feature in EXTENSIONS.iter().chain(&["__opencl_c_named_address_space_builtins"]) {
+        text += &format!("#define {feature} 1\n");
+    }
     for space in ["private", "local", "global", "constant"] {
         text += &format!("void __attribute__((overloadable)) {NAMES_ARRAY}(const volatile {space} void *);\n");
     }

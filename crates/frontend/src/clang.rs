@@ -42,7 +42,9 @@ fn for_clang(option: &str) -> Option<&str> {
         "-ffp-reassociate" => Some("-mreassociate"),
         // Pipes are all that the vendor takes from OpenCL 2.0, and they are always there.
         "-cl-std=CL2.0" => None,
-        _ => Some(option),
+        "-w" => Some(option),
+        // The rest are for later stages.
+        _ => ["-D", "-U", "-I", "-W", "-cl-"].iter().any(|prefix| option.starts_with(prefix)).then_some(option),
     }
 }
 

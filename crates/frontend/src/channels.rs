@@ -2,7 +2,7 @@
 
 use crate::dialect::attributes::{Subject, checked};
 use crate::dialect::{RECEIVE, SEND};
-use crate::llvm::{Module, Opcode, Val};
+use crate::llvm::{Module, Opcode, TypeKind, Val};
 use crate::translator::{Leaves, Result, Translator};
 use crate::{Log, annotation};
 use sluice_ir::*;
@@ -65,6 +65,10 @@ impl<'a> Translator<'a> {
         if bytes == 0 || bytes > MAX_PAYLOAD_BYTES {
             let message = format!("a channel's element must have from 1 to {MAX_PAYLOAD_BYTES} bytes");
             return Err(Diagnostic::error("limit", self.ir.pos(), message, "send it in several parts"));
+        }
+        if payload.kind() == TypeKind::LLVMArrayTypeKind {
+            let fix = "give it an index for each dimension; to send an array, put that in a struct";
+            return Err(Diagnostic::error("channel", self.ir.pos(), "this names an array, not one channel", fix));
         }
         let widths = self.widths(payload);
         let width = widths.iter().sum();

@@ -1,8 +1,8 @@
-//! Runs clang and turns what it prints into diagnostics.
+//! Runs clang.
 
 use crate::Log;
 use crate::dialect::APINT_HEADER;
-use crate::dialect::attributes::advice_for_unknown;
+use crate::messages::read_message;
 use sluice_ir::{Diagnostic, Pos};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -55,7 +55,7 @@ pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> O
     let mut args = vec!["-E", "-fms-extensions", "-finclude-default-header", "-internal-isystem", &headers, "-I."];
     // The header is empty: `dialect` sees that it was included, and defines its types.
     let apint = format!("{headers}/{APINT_HEADER};/dev/null");
-    args.extend(["-remap-file", &apint, "-Wcomment"]);
+    args.extend(["-remap-file", &apint, "-Wcomment", "-nostdsysteminc"]);
     args.extend(["-U__IMAGE_SUPPORT__", "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64"]);
     args.extend(["-D__OPENCL_VERSION__=120", "-DSLUICE=1", "-DINTELFPGA_CL=191", "-DALTERA_CL=191"]);
     // Clang defines the macros of only those extensions that it knows.
@@ -144,61 +144,4 @@ fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8
         log.diagnostics.push(Diagnostic::error("syntax", Pos::default(), message, "simplify deeply nested source"));
     }
     output.status.success().then_some(output.stdout)
-}
-
-/// Reads one line of the form `file:line:column: severity: message`.
-fn read_message(line: &str, log: &mut Log) {
-    let severities = ["fatal error: ", "error: ", "warning: ", "note: "];
-    let Some((at, severity)) = severities.iter().filter_map(|&label| Some((line.find(label)?, label))).min() else {
-        return;
-    };
-    let message = &line[at + severity.len()..];
-    let mut place = line[..at].trim_end_matches(": ").rsplitn(3, ':').skip(1);
-    let pos = match (place.next().and_then(|line| line.parse().ok()), place.next()) {
-        (Some(line), Some(file)) => log.sources.pos(file, line),
-        _ => Pos::default(),
-    };
-    match (severity, log.diagnostics.last_mut()) {
-        ("note: ", Some(last)) if last.notes.len() < 3 && pos.is_known() => last.notes.push((pos, message.to_owned())),
-        ("note: ", _) => {}
-        ("warning: ", _) if message.starts_with("'/*' within") => {}
-        ("warning: ", _) if message.starts_with("multi-line //") => {
-            let message = "this comment ends in a backslash, so it hides the next line";
-            let fix = "end it with a full stop; in GBK and Shift-JIS, some characters end in a backslash's byte";
-            log.warn(Diagnostic::warning("clang", pos, message, fix));
-        }
-        ("warning: ", _) => log.warn(match message.strip_prefix("unknown attribute '") {
-            Some(rest) => {
-                let name = rest.split('\'').next().unwrap_or_default();
-                let message = format!("the attribute `{name}` is unknown and has no effect");
-                Diagnostic::warning("unknown-attribute", pos, message, advice_for_unknown(name))
-            }
-            None => Diagnostic::warning("clang", pos, message, "check this line"),
-        }),
-        _ => {
-            let (code, fix) = classify(message);
-            log.diagnostics.push(Diagnostic::error(code, pos, message, fix));
-        }
-    }
-}
-
-fn classify(message: &str) -> (&'static str, &'static str) {
-    const KINDS: &[(&str, &str, &str)] = &[
-        ("pointers to functions", "function-pointer", "call each function by name, choosing with `if` or `switch`"),
-        ("address of function", "function-pointer", "call each function by name, choosing with `if` or `switch`"),
-        ("file not found", "missing-file", "name its folder with -I"),
-        ("error reading", "missing-file", "check the path"),
-        ("unknown argument", "option", "see `sluice build --help` for the options"),
-        ("byte order mark", "encoding", "save the file as UTF-8"),
-        ("not valid UTF-8", "encoding", "outside comments, write only ASCII or UTF-8"),
-        ("nesting level", "limit", "name the inner parts with variables or functions"),
-        ("nested too deeply", "limit", "give each header an include guard"),
-        ("variable length array", "syntax", "give the array a constant size"),
-        ("must reside in constant", "syntax", "declare it `__constant`"),
-        ("image2d", "unsupported", "Sluice has no images; pass a `__global` buffer"),
-        ("undeclared", "syntax", "declare it before this line, or define it with -D"),
-        ("expected", "syntax", "add what is expected; it may be missing from the end of the line before"),
-    ];
-    let kind = KINDS.iter().find(|(pattern, ..)| message.contains(pattern));
-    kind.map_or(("syntax", "change this line to valid OpenCL C 1.2"), |&(_, code, fix)| (code, fix))
 }

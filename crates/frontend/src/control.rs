@@ -99,6 +99,7 @@ impl<'a> Translator<'a> {
                 && !self.names_channel(instruction)
             {
                 let leaves = self.operation(instruction)?;
+                self.relax(instruction, &leaves);
                 self.values.insert(instruction, leaves);
             }
         }

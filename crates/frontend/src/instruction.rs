@@ -36,7 +36,7 @@ impl<'a> Translator<'a> {
         }
         let args = value.operands().map(|operand| self.leaves(operand)).collect::<Result<Vec<_>>>()?;
         let widths = self.widths(value.ty());
-        let leaves = match opcode {
+        Ok(match opcode {
             // An event has no leaves.
             _ if widths.is_empty() => Vec::new(),
             LLVMFreeze | LLVMAddrSpaceCast => args[0].clone(),
@@ -65,11 +65,16 @@ impl<'a> Translator<'a> {
                     )
                 },
             )?,
-        };
-        if matches!(opcode, LLVMFAdd | LLVMFSub | LLVMFMul) && value.allows_reassociation() {
-            leaves.iter().for_each(|leaf| self.ir.kernel_mut().insts[leaf.value].is_relaxed = true);
+        })
+    }
+
+    /// Marks the sums and products that an instruction gives, if the user allows them to be reassociated.
+    pub fn relax(&self, instruction: Val, leaves: &[Expr]) {
+        let computes = matches!(instruction.opcode(), Some(LLVMFAdd | LLVMFSub | LLVMFMul | LLVMCall));
+        for leaf in leaves.iter().filter(|_| computes && instruction.allows_reassociation()) {
+            let inst = &mut self.ir.kernel_mut().insts[leaf.value];
+            inst.is_relaxed |= matches!(inst.op, Op::Pure(FAdd | FMul));
         }
-        Ok(leaves)
     }
 
     fn first_leaf(&self, aggregate: Type, path: &[u32]) -> usize {

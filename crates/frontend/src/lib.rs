@@ -12,6 +12,7 @@ mod link;
 mod llvm;
 mod math;
 mod memory;
+mod messages;
 mod prepare;
 mod signature;
 mod translator;
@@ -19,7 +20,7 @@ mod translator;
 pub use clang::{EXTENSIONS, Source};
 
 use dialect::attributes::{Subject, checked};
-use sluice_ir::{Diagnostic, Program, Sources};
+use sluice_ir::{Diagnostic, Program, Severity, Sources};
 
 /// The source files seen so far, and what there is to say about them.
 #[derive(Clone, Debug, Default)]
@@ -33,10 +34,10 @@ impl Log {
         self.diagnostics.iter().map(|diagnostic| diagnostic.render(&self.sources)).collect()
     }
 
-    /// Logs a warning once, however many kernels reach its line.
-    pub(crate) fn warn(&mut self, warning: Diagnostic) {
-        if !self.diagnostics.contains(&warning) {
-            self.diagnostics.push(warning);
+    /// Logs a diagnostic once, however many kernels or macros repeat it.
+    pub(crate) fn report(&mut self, diagnostic: Diagnostic) {
+        if !self.diagnostics.contains(&diagnostic) {
+            self.diagnostics.push(diagnostic);
         }
     }
 
@@ -69,8 +70,19 @@ fn assemble(units: &[&str], options: &[String], log: &mut Log) -> Option<String>
 
 /// As [`translate`], for several translation units.
 pub fn translate_linked(units: &[&str], options: &[String], log: &mut Log) -> Option<Program> {
-    let assembly = assemble(units, options, log)?;
-    let module = llvm::Module::parse(&assembly);
+    let (known, has) = (log.diagnostics.len(), |option: &str| options.iter().any(|given| given == option));
+    let program = translate_assembly(&assemble(units, options, log)?, log)?;
+    if has("-w") {
+        log.diagnostics.truncate(known);
+    } else if has("-Werror") && log.diagnostics.len() > known {
+        log.diagnostics[known..].iter_mut().for_each(|warning| warning.severity = Severity::Error);
+        return None;
+    }
+    Some(program)
+}
+
+fn translate_assembly(assembly: &str, log: &mut Log) -> Option<Program> {
+    let module = llvm::Module::parse(assembly);
     let annotated = annotation::take_from_params(&module, &mut log.sources);
     channels::pass_payloads_by_value(&module);
     for helper in module.functions().filter(|function| !function.is_kernel()) {

@@ -41,7 +41,7 @@ pub fn read(module: &Module, function: Val, log: &mut Log) -> Result<Signature> 
 fn check_attributes(signature: &mut Signature, log: &mut Log) -> Result<()> {
     if let Some(task) = signature.attributes.get("task").filter(|_| signature.is_ndrange) {
         let message = format!("`task` has no effect, because `{}` has several work-items", signature.name);
-        log.warn(Diagnostic::warning("no-effect", task.pos, message, "remove it, or loop in place of using ids"));
+        log.report(Diagnostic::warning("no-effect", task.pos, message, "remove it, or loop in place of using ids"));
     }
     let Some(simd) = signature.attributes.get("num_simd_work_items").filter(|simd| simd.numbers != [1]) else {
         return Ok(());
@@ -55,7 +55,7 @@ fn check_attributes(signature: &mut Signature, log: &mut Log) -> Result<()> {
         Some(_) => {}
         None => {
             let message = "`num_simd_work_items` has no effect, because the size of a group is not fixed";
-            log.warn(Diagnostic::warning("no-effect", simd.pos, message, "add `reqd_work_group_size`"));
+            log.report(Diagnostic::warning("no-effect", simd.pos, message, "add `reqd_work_group_size`"));
             signature.attributes.0.retain(|attribute| attribute.name != "num_simd_work_items");
         }
     }

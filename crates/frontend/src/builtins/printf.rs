@@ -10,7 +10,7 @@ impl<'a> Translator<'a> {
         let (ir, pos) = (self.ir, self.ir.pos());
         if ir.kernel().signature.attributes.get("autorun").is_some() {
             let message = "`printf` has no effect in an autorun kernel, which no host waits for";
-            self.log.warn(Diagnostic::warning("no-effect", pos, message, "send the values to a kernel that prints"));
+            self.log.report(Diagnostic::warning("no-effect", pos, message, "send the values to a kernel that prints"));
             return Ok(vec![ir.constant(u32::MAX, 32)]);
         }
         let format = call.operand(0).as_bytes();

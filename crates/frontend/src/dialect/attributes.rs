@@ -29,12 +29,10 @@ enum Takes {
     Numbers(usize, i64),
     /// No number, or one that is at least this.
     Optional(i64),
-    PowerOfTwo,
     Text,
     OneOf(&'static [&'static str]),
-    /// A memory's kind, or nothing.
-    MemoryKind,
-    Merge,
+    /// `opt` checks a memory's attributes against the memory and each other.
+    Anything,
 }
 
 use {Subject::*, Takes::*};
@@ -46,14 +44,14 @@ const MAX_LOCAL_BYTES: i64 = crate::memory::MAX_ARRAY_BYTES as i64;
 
 const RULES: &[(&str, &[Subject], Takes)] = &[
     ("autorun", &[Kernel], Nothing),
-    ("bank_bits", &[Variable], Numbers(32, 0)),
-    ("bankwidth", &[Variable], PowerOfTwo),
+    ("bank_bits", &[Variable], Anything),
+    ("bankwidth", &[Variable], Anything),
     ("blocking", &[Pipe], Nothing),
     ("buffer_location", &[Buffer], Text),
     ("depth", &[Channel, Pipe], Number(0, MAX_CHANNEL_DEPTH)),
     ("disable_loop_pipelining", &[Loop], Nothing),
-    ("doublepump", &[Variable], Nothing),
-    ("force_pow2_depth", &[Variable], Number(0, 1)),
+    ("doublepump", &[Variable], Anything),
+    ("force_pow2_depth", &[Variable], Anything),
     ("ii", &[Loop], Number(1, MOST)),
     ("intel_host_accessible", &[Pipe], Nothing),
     ("io", &[Channel, Pipe], Text),
@@ -63,24 +61,24 @@ const RULES: &[(&str, &[Subject], Takes)] = &[
     ("max_concurrency", &[Loop, Variable], Number(0, MOST)),
     ("max_global_work_dim", &[Kernel], Number(0, 3)),
     ("max_interleaving", &[Loop], Number(0, MOST)),
-    ("max_replicates", &[Variable], Number(1, MOST)),
+    ("max_replicates", &[Variable], Anything),
     ("max_work_group_size", &[Kernel], Numbers(3, 1)),
-    ("memory", &[Variable], MemoryKind),
-    ("merge", &[Variable], Merge),
+    ("memory", &[Variable], Anything),
+    ("merge", &[Variable], Anything),
     ("nofusion", &[Loop], Nothing),
     ("nounroll", &[Loop], Nothing),
     ("num_compute_units", &[Kernel], Numbers(3, 1)),
     ("num_simd_work_items", &[Kernel], Number(1, MOST)),
-    ("numbanks", &[Variable], PowerOfTwo),
-    ("numreadports", &[Variable], Number(1, MOST)),
-    ("numwriteports", &[Variable], Number(0, MOST)),
+    ("numbanks", &[Variable], Anything),
+    ("numreadports", &[Variable], Anything),
+    ("numwriteports", &[Variable], Anything),
     ("pipeline_storage", &[Kernel, Loop], OneOf(&["registers", "lut_ram", "block_ram"])),
-    ("private_copies", &[Variable], Number(0, MOST)),
-    ("register", &[Variable], Nothing),
+    ("private_copies", &[Variable], Anything),
+    ("register", &[Variable], Anything),
     ("scheduler_target_fmax_mhz", &[Kernel], Number(1, MOST)),
-    ("simple_dual_port", &[Variable], Nothing),
-    ("simple_dual_port_memory", &[Variable], Nothing),
-    ("singlepump", &[Variable], Nothing),
+    ("simple_dual_port", &[Variable], Anything),
+    ("simple_dual_port_memory", &[Variable], Anything),
+    ("singlepump", &[Variable], Anything),
     ("speculated_iterations", &[Loop], Number(0, MOST)),
     ("stall_enable", &[Kernel], Nothing),
     ("task", &[Kernel], Nothing),
@@ -91,9 +89,11 @@ const RULES: &[(&str, &[Subject], Takes)] = &[
 
 /// Those that are understood and change nothing, each with the reason.
 const IDLE: &[(&str, &str)] = &[
+    ("buffer_location", "each board has one kind of global memory"),
     ("scheduler_target_fmax_mhz", "all kernels share the clock that `--clock` sets"),
     ("stall_enable", "Sluice's pipelines never stall in place"),
     ("use_stall_enable_clusters", "Sluice's pipelines never stall in place"),
+    ("uses_global_work_offset", "a kernel supports an offset exactly if it uses global ids"),
 ];
 
 const STANDARD: &[&str] =
@@ -176,14 +176,9 @@ impl Takes {
             Optional(low) => {
                 (is_bare || is_within(low, MOST), format!("no argument, or a whole number of {low} or more"))
             }
-            PowerOfTwo => (is_within(1, MOST) && numbers[0].count_ones() == 1, "a power of two".into()),
             Text => (only_text.is_some(), "one string".into()),
             OneOf(names) => (only_text.is_some_and(|text| names.contains(&text)), format!("one of {names:?}")),
-            MemoryKind => (
-                is_bare || matches!(only_text, Some("MLAB" | "BLOCK_RAM" | "DEFAULT")),
-                "no argument, \"MLAB\" or \"BLOCK_RAM\"".into(),
-            ),
-            Merge => (matches!(texts[..], [_, "width" | "depth"]), "a label, then \"width\" or \"depth\"".into()),
+            Anything => return None,
         };
         (!holds).then_some(wanted)
     }
@@ -192,13 +187,13 @@ impl Takes {
 /// The attributes that apply to the subject. The others get a warning, and wrong arguments an error.
 pub fn checked(attributes: Attributes, subject: Subject, log: &mut Log) -> Result<Attributes, Diagnostic> {
     let mut kept = Vec::new();
-    for attribute in attributes.0 {
+    for mut attribute in attributes.0 {
         let Some(&(name, subjects, takes)) = RULES.iter().find(|(name, ..)| *name == attribute.name) else { continue };
         // A `__local` pointer is a memory of its own.
         if !(subjects.contains(&subject) || subject == LocalPointer && subjects.contains(&Variable)) {
             let message = format!("`{name}` has no effect on {}", subject.describe());
             let fix = format!("put it on {}", subjects[0].describe());
-            log.warn(Diagnostic::warning("no-effect", attribute.pos, message, fix));
+            log.report(Diagnostic::warning("no-effect", attribute.pos, message, fix));
         } else if let Some(wanted) = takes.fault(&attribute) {
             let texts = attribute.texts.iter().map(|text| format!("{text:?}"));
             let given = texts.chain(attribute.numbers.iter().map(i64::to_string)).collect::<Vec<_>>().join(", ");
@@ -206,12 +201,15 @@ pub fn checked(attributes: Attributes, subject: Subject, log: &mut Log) -> Resul
             return Err(Diagnostic::error("attribute", attribute.pos, message, format!("give it {wanted}")));
         } else if let Some((_, reason)) = IDLE.iter().find(|(idle, _)| *idle == name) {
             let message = format!("`{name}` has no effect, because {reason}");
-            log.warn(Diagnostic::warning("no-effect", attribute.pos, message, "remove it"));
+            log.report(Diagnostic::warning("no-effect", attribute.pos, message, "remove it"));
         } else if !(matches!(name, "unroll" | "ivdep") && attribute.numbers == [0]) {
+            if name == "max_concurrency" && subject != Loop {
+                attribute.name = "private_copies".into();
+            }
             kept.push(attribute);
         } else if name == "ivdep" {
             let message = "`safelen(0)` promises nothing, so this `ivdep` has no effect";
-            log.warn(Diagnostic::warning("no-effect", attribute.pos, message, "give the least distance, or none"));
+            log.report(Diagnostic::warning("no-effect", attribute.pos, message, "give the least distance, or none"));
         }
     }
     Ok(Attributes(kept))

@@ -158,7 +158,8 @@ impl<'a> Editor<'a> {
     fn inner_local(&mut self, keyword: usize, block: usize) {
         let declarators = self.declarators(keyword);
         let statement = self.tokens[..keyword].iter().rev().take_while(|token| !matches!(token.text, ";" | "{" | "}"));
-        if statement.into_iter().any(|token| matches!(token.text, "typedef" | "*"))
+        let start = keyword - statement.count();
+        if self.tokens[start..keyword].iter().any(|token| matches!(token.text, "typedef" | "*"))
             || Self::is_plain_name(&declarators, keyword)
             || declarators.iter().any(|declarator| declarator.is_pointer)
         {
@@ -166,13 +167,15 @@ impl<'a> Editor<'a> {
         }
         self.replace(self.tokens[keyword], "");
         let end = closing(self.tokens, block).unwrap_or(self.tokens.len());
+        let qualifier = self.tokens[start..declarators[0].name].iter().find(|token| token.text == "volatile");
+        let qualifier = qualifier.map_or("", |token| token.text);
         for declarator in declarators {
             let name = self.word(declarator.name);
             for at in declarator.end..end {
                 let is_member = self.word(at - 1) == "."
                     || self.word(at - 1) == ">" && self.word(at - 2) == "-" && self.word(at - 3) != "-";
                 if self.word(at) == name && !is_member {
-                    let pointer = format!("(local __typeof_unqual__({name}) *){AS_LOCAL}(&{name})");
+                    let pointer = format!("({qualifier} local __typeof_unqual__({name}) *){AS_LOCAL}(&{name})");
                     self.replace(self.tokens[at], format!("(*{pointer})"));
                 }
             }

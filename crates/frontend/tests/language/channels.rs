@@ -84,6 +84,8 @@ fn misuse_is_refused_at_its_line() {
     assert_diagnostic("channel int c;\nkernel void k(global int *p) {\n*p = c[0]; }", "channel", 3, "as a variable");
     assert_diagnostic("kernel void k(pipe int p, int x) {\nwrite_pipe(p, &x); }", "channel", 2, "`write_only`");
     assert_diagnostic("kernel void k(constant int *p) {\nread_channel_intel(p); }", "channel", 2, "not a channel");
+    assert_diagnostic("kernel void k(int c) {\nread_channel_intel(c); }", "channel", 2, "`read_channel_intel`");
+    assert_diagnostic("channel int c[2];\nkernel void k() { read_channel_intel(c); }", "channel", 2, "an index");
     let unequal = "kernel void a(write_only pipe int p, int x) { write_pipe(p, &x); }
         kernel void b(pipe char p) { char x; read_pipe(p, &x); }";
     assert_diagnostic(unequal, "channel", 2, "32 bits");

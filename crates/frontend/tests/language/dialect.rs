@@ -15,7 +15,7 @@ fn attributes_reach_their_memories() {
     let program = compile(
         r#"constant int __attribute__((max_replicates(3))) table[4] = {1, 2, 3, 4};
         struct Pair { int plain[4]; int __attribute__((numbanks(2), bankwidth(4))) banked[8]; };
-        kernel void k(global __attribute__((buffer_location("DDR"))) int *p, __attribute__((local_mem_size(256))) local int *q) {
+        kernel void k(global int *p, __attribute__((local_mem_size(256))) local int *q) {
             struct Pair pair;
             const int fixed[3] = {5, 6, 7};
             pair.banked[p[0]] = pair.plain[p[1]] = table[p[2]] + fixed[p[3]];
@@ -24,7 +24,6 @@ fn attributes_reach_their_memories() {
     );
     let kernel = &program.kernels[0];
     assert_eq!(kernel.signature.params[1].kind, ParamKind::Local { bytes: 256 });
-    assert_eq!(memory(kernel, "p").attributes.get("buffer_location").unwrap().texts, ["DDR"]);
     assert_eq!(attributes(memory(kernel, "table")), [("max_replicates", &[3][..])]);
     let member = attributes(memory(kernel, "pair"));
     assert!(member[0] == ("member", &[16, 32, 2]) && member.contains(&("numbanks", &[2])) && member.len() == 3);
@@ -104,7 +103,9 @@ fn a_kernel_is_a_task_unless_it_involves_other_items() {
 #[test]
 fn the_vendors_macros_are_defined() {
     compile(
-        "#if !(INTELFPGA_CL && ALTERA_CL && cl_intel_channels && cl_khr_fp64 && __ENDIAN_LITTLE__) || __IMAGE_SUPPORT__
+        "#include <stdint.h>
+        uint8_t narrow(int64_t);
+        #if !(INTELFPGA_CL && ALTERA_CL && cl_intel_channels && cl_khr_fp64 && __ENDIAN_LITTLE__) || __IMAGE_SUPPORT__
         #error
         #endif
         kernel void k() { char unsuffixed_is_double[sizeof(1.0) - 7]; }",
@@ -131,9 +132,16 @@ fn what_has_no_effect_gets_a_warning() {
 }
 
 #[test]
+fn options_silence_warnings_or_make_them_errors() {
+    let compiled = |option| try_compile(Source::Text("#pragma odd\nkernel void k() {}"), &[option]);
+    assert!(matches!(compiled("-w"), (Some(_), log) if log.diagnostics.is_empty()));
+    assert!(matches!(compiled("-Werror"), (None, log) if log.diagnostics[0].severity == Severity::Error));
+}
+
+#[test]
 fn bad_input_is_an_error_at_its_line() {
     assert_diagnostic("kernel void k(global int *p) {\n#pragma ii 0\nwhile (*p) ++p; }", "attribute", 2, "1 or more");
-    assert_diagnostic("kernel void k() {\nint __attribute__((numbanks(3))) a[6]; }", "attribute", 2, "power of two");
+    assert_diagnostic("kernel void k(int n) {\n#pragma unroll n\nwhile (n--); }", "attribute", 2, "a constant");
     assert_diagnostic("int f(int);\nkernel void k(global int *p) {\n*p = f(1); }", "undefined", 3, "`f`");
     assert_diagnostic("int f(int n) {\nreturn f(n); }\nkernel void k() { f(1); }", "recursion", 2, "f calls f");
     assert_diagnostic("kernel void k(image2d_t picture) {}", "unsupported", 1, "`picture`");

@@ -1,13 +1,16 @@
 //! A safe, mostly read-only view of an LLVM module.
 //!
-//! Safety of the whole file: a handle lives no longer than its [`Module`], and each accessor is used only on the kind
+//! Safety of this folder: a handle lives no longer than its [`Module`], and each accessor is used only on the kind
 //! of value that its name says. Passes may free instructions, so no handle is kept across [`Module::run_passes`].
 #![allow(unsafe_code)]
 
+mod edit;
+mod metadata;
+
 use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext;
-use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMLinkage, LLVMValueKind};
+use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMValueKind};
 pub use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode as Opcode, LLVMRealPredicate, LLVMTypeKind as TypeKind};
-use inkwell::llvm_sys::{core::*, debuginfo::*, error::*, prelude::*, target::*, transforms::pass_builder::*};
+use inkwell::llvm_sys::{core::*, error::*, prelude::*, target::*, transforms::pass_builder::*};
 use sluice_ir::{Pos, Sources};
 use std::ffi::{CStr, CString, c_char};
 use std::marker::PhantomData;
@@ -287,28 +290,10 @@ impl<'m> Val<'m> {
         self.blocks().flat_map(Val::instructions)
     }
 
-    /// Adds or removes an attribute of a function or a call.
-    pub fn set_attribute(self, name: &str, present: bool) {
-        let (kind, index) = (attribute_kind(name), LLVMAttributeFunctionIndex);
-        unsafe {
-            let attribute = LLVMCreateEnumAttribute(LLVMGetTypeContext(self.ty().0), kind, 0);
-            match (self.is_function(), present) {
-                (true, true) => LLVMAddAttributeAtIndex(self.0, index, attribute),
-                (true, false) => LLVMRemoveEnumAttributeAtIndex(self.0, index, kind),
-                (false, true) => LLVMAddCallSiteAttribute(self.0, index, attribute),
-                (false, false) => LLVMRemoveCallSiteEnumAttribute(self.0, index, kind),
-            }
-        }
-    }
-
     pub fn touches_no_memory(self) -> bool {
         let effects =
             unsafe { LLVMGetEnumAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute_kind("memory")) };
         !effects.is_null() && unsafe { LLVMGetEnumAttributeValue(effects) } == 0
-    }
-
-    pub fn make_internal(self) {
-        unsafe { LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage) }
     }
 
     pub fn initializer(self) -> Option<Self> {
@@ -406,105 +391,8 @@ impl<'m> Val<'m> {
         (0..unsafe { LLVMGetNumMaskElements(self.0) }).map(lane).collect()
     }
 
-    /// Removes an instruction that has no uses. Its handle must not be used again.
-    pub fn erase(self) {
-        unsafe { LLVMInstructionEraseFromParent(self.0) }
-    }
-
-    /// Replaces a call whose last argument points to a `ty` with one that takes that value or, for an output, gives it
-    /// in a struct before the old result. The old handle must not be used again.
-    pub fn pass_last_by_value(self, ty: Type, is_output: bool) {
-        let mut args: Vec<_> = self.arguments().iter().map(|argument| argument.0).collect();
-        let (pointer, unnamed) = (args.pop().expect("the call has arguments"), c"".as_ptr());
-        unsafe {
-            let (context, mut result) = (LLVMGetTypeContext(ty.0), self.ty().0);
-            let builder = LLVMCreateBuilderInContext(context);
-            LLVMPositionBuilderBefore(builder, self.0);
-            if is_output {
-                result = LLVMStructTypeInContext(context, [ty.0, result].as_mut_ptr(), 2, 0);
-            } else {
-                args.push(LLVMBuildLoad2(builder, ty.0, pointer, unnamed));
-            }
-            let (mut types, count): (Vec<_>, _) =
-                (args.iter().map(|&arg| LLVMTypeOf(arg)).collect(), args.len() as u32);
-            let function = LLVMFunctionType(result, types.as_mut_ptr(), count, 0);
-            let mut call =
-                LLVMBuildCall2(builder, function, LLVMGetCalledValue(self.0), args.as_mut_ptr(), count, unnamed);
-            LLVMSetInstructionCallConv(call, LLVMGetInstructionCallConv(self.0));
-            if is_output {
-                LLVMBuildStore(builder, LLVMBuildExtractValue(builder, call, 0, unnamed), pointer);
-                call = LLVMBuildExtractValue(builder, call, 1, unnamed);
-            }
-            LLVMReplaceAllUsesWith(self.0, call);
-            LLVMDisposeBuilder(builder);
-        }
-        self.erase();
-    }
-
     /// Whether a float operation may be reassociated.
     pub fn allows_reassociation(self) -> bool {
         unsafe { LLVMCanValueUseFastMathFlags(self.0) != 0 && LLVMGetFastMathFlags(self.0) & 1 != 0 }
-    }
-
-    pub fn set_operand_to_zero(self, index: u32) {
-        unsafe { LLVMSetOperand(self.0, index, LLVMConstNull(self.operand(index).ty().0)) }
-    }
-}
-
-/// Metadata.
-impl<'m> Val<'m> {
-    /// The node of this kind on an instruction or a function.
-    pub fn metadata(self, kind: &str) -> Option<Self> {
-        unsafe {
-            let context = LLVMGetTypeContext(self.ty().0);
-            let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
-            if !self.is_function() {
-                return val(LLVMGetMetadata(self.0, kind));
-            }
-            let mut count = 0;
-            let entries = LLVMGlobalCopyAllMetadata(self.0, &mut count);
-            let entry = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
-            let node =
-                entry.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
-            LLVMDisposeValueMetadataEntries(entries);
-            val(node?)
-        }
-    }
-
-    /// The operands of a node, or the one value that the metadata wraps.
-    pub fn nodes(self) -> Vec<Option<Self>> {
-        unsafe {
-            if LLVMIsAMDNode(self.0).is_null() {
-                return Vec::new();
-            }
-            let mut raw = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(self.0) as usize];
-            LLVMGetMDNodeOperands(self.0, raw.as_mut_ptr());
-            raw.into_iter().map(val).collect()
-        }
-    }
-
-    pub fn as_metadata_string(self) -> Option<String> {
-        let mut length = 0;
-        let start = unsafe { LLVMGetMDString(self.0, &mut length) };
-        (!start.is_null()).then(|| text(start, length as usize))
-    }
-
-    /// The position of a node that is a source location or a local variable.
-    pub fn metadata_pos(self, sources: &mut Sources) -> Option<Pos> {
-        unsafe {
-            let node = LLVMValueAsMetadata(self.0);
-            let (file, line) = match LLVMGetMetadataKind(node) {
-                LLVMMetadataKind::LLVMDILocationMetadataKind => {
-                    (LLVMDIScopeGetFile(LLVMDILocationGetScope(node)), LLVMDILocationGetLine(node))
-                }
-                LLVMMetadataKind::LLVMDILocalVariableMetadataKind => {
-                    (LLVMDIVariableGetFile(node), LLVMDIVariableGetLine(node))
-                }
-                _ => return None,
-            };
-            let mut length = 0;
-            let start = (!file.is_null()).then(|| LLVMDIFileGetFilename(file, &mut length))?;
-            Some(sources.pos(&text(start, length as usize), line))
-        }
     }
 }

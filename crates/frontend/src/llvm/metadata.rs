@@ -1,0 +1,62 @@
+//! Metadata: loop hints, kernel arguments and debug records.
+
+use super::{Val, text, val};
+use inkwell::llvm_sys::{core::*, debuginfo::*};
+use sluice_ir::{Pos, Sources};
+
+impl<'m> Val<'m> {
+    /// The node of this kind on an instruction or a function.
+    pub fn metadata(self, kind: &str) -> Option<Self> {
+        unsafe {
+            let context = LLVMGetTypeContext(self.ty().0);
+            let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
+            if !self.is_function() {
+                return val(LLVMGetMetadata(self.0, kind));
+            }
+            let mut count = 0;
+            let entries = LLVMGlobalCopyAllMetadata(self.0, &mut count);
+            let entry = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
+            let node =
+                entry.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
+            LLVMDisposeValueMetadataEntries(entries);
+            val(node?)
+        }
+    }
+
+    /// The operands of a node, or the one value that the metadata wraps.
+    pub fn nodes(self) -> Vec<Option<Self>> {
+        unsafe {
+            if LLVMIsAMDNode(self.0).is_null() {
+                return Vec::new();
+            }
+            let mut raw = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(self.0) as usize];
+            LLVMGetMDNodeOperands(self.0, raw.as_mut_ptr());
+            raw.into_iter().map(val).collect()
+        }
+    }
+
+    pub fn as_metadata_string(self) -> Option<String> {
+        let mut length = 0;
+        let start = unsafe { LLVMGetMDString(self.0, &mut length) };
+        (!start.is_null()).then(|| text(start, length as usize))
+    }
+
+    /// The position of a node that is a source location or a local variable.
+    pub fn metadata_pos(self, sources: &mut Sources) -> Option<Pos> {
+        unsafe {
+            let node = LLVMValueAsMetadata(self.0);
+            let (file, line) = match LLVMGetMetadataKind(node) {
+                LLVMMetadataKind::LLVMDILocationMetadataKind => {
+                    (LLVMDIScopeGetFile(LLVMDILocationGetScope(node)), LLVMDILocationGetLine(node))
+                }
+                LLVMMetadataKind::LLVMDILocalVariableMetadataKind => {
+                    (LLVMDIVariableGetFile(node), LLVMDIVariableGetLine(node))
+                }
+                _ => return None,
+            };
+            let mut length = 0;
+            let start = (!file.is_null()).then(|| LLVMDIFileGetFilename(file, &mut length))?;
+            Some(sources.pos(&text(start, length as usize), line))
+        }
+    }
+}

@@ -61,7 +61,7 @@ pub struct UnitProbe {
     pub has_reply: Signal,
     /// It has a request whose reply waits for memory.
     pub awaits_memory: Signal,
-    /// It has no reply now because a request needs several bus words.
+    /// It is slowed by a request that needs several bus words.
     pub is_splitting: Signal,
     /// It asks for a bus word or writes one, and that word starts a burst.
     pub word: Signal,

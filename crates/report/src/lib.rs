@@ -9,6 +9,7 @@ mod difference;
 mod html;
 mod loops;
 mod memories;
+pub mod profile;
 mod synthesis;
 mod text;
 

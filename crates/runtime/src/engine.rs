@@ -1,9 +1,10 @@
 //! The ways to run a program's kernels.
 
+use crate::Settings;
 use sluice_board::Board;
 use sluice_compiler::Design;
 use sluice_ir::{Diagnostic, Launch, Program, Standstill, Stray, interpret};
-use sluice_sim::{Circuit, Machine, Native, Outcome, Pins, verilated};
+use sluice_sim::{Circuit, Instruments, Machine, Native, Outcome, Pins, Shadowed, Subject, verilated};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -75,14 +76,19 @@ pub fn interpreter(program: Arc<Program>) -> Box<dyn Engine> {
 }
 
 pub fn simulator(
-    target: Target,
     program: Arc<Program>,
-    design: Design,
+    mut design: Design,
     board: &Board,
-    stall_seed: Option<u64>,
+    settings: &Settings,
 ) -> Result<Box<dyn Engine>, String> {
     let pins = Pins::of(&design.netlist);
-    let circuit: Box<dyn Circuit> = if target == Target::Verilog {
+    let instruments = Instruments::new(&settings.recordings, &mut design.netlist, || Subject {
+        program: program.clone(),
+        interface: design.interface.clone(),
+        report: design.report.clone(),
+        board: board.clone(),
+    })?;
+    let circuit: Box<dyn Circuit> = if settings.target == Target::Verilog {
         let (verilog, top) =
             (sluice_compiler::write_verilog(&design, &program), sluice_compiler::top_module(&design.report.name));
         let library = sluice_flow::verilator::build(
@@ -92,11 +98,16 @@ pub fn simulator(
             verilated::HEADER,
             &verilated::harness(&pins),
         )?;
-        Box::new(verilated::Verilated::load(&library, &pins)?)
+        let verilated = Box::new(verilated::Verilated::load(&library, &pins)?);
+        match instruments {
+            Some(_) => Box::new(Shadowed::new(verilated, Box::new(Native::new(Arc::new(design.netlist))))),
+            None => verilated,
+        }
     } else {
         Box::new(Native::new(Arc::new(design.netlist)))
     };
-    let machine = Machine::new(circuit, pins, design.interface, &program, board, stall_seed);
+    let mut machine = Machine::new(circuit, pins, design.interface, &program, board, settings.stall_seed);
+    machine.instruments = instruments;
     Ok(Box::new(Simulated { program, machine }))
 }
 

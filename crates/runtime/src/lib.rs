@@ -20,3 +20,4 @@ pub use memory::Allocation;
 pub use printing::printf_buffer_bytes;
 pub use program::Executable;
 pub use settings::Settings;
+pub use sluice_sim::Recordings;

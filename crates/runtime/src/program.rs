@@ -31,11 +31,9 @@ impl Executable {
         let engine = match settings.target {
             Target::Interpreter => engine::interpreter(program.clone()),
             Target::Emulator => Box::new(Emulator::new(program.clone(), options)),
-            target => {
+            Target::Simulator | Target::Verilog => {
                 let design = sluice_compiler::hardware(&binary.name, &program, &board, log)?;
-                log.check(
-                    engine::simulator(target, program.clone(), design, &board, settings.stall_seed).map_err(failed),
-                )?
+                log.check(engine::simulator(program.clone(), design, &board, settings).map_err(failed))?
             }
         };
         Some(Self { program, board, engine: engine.into() })

@@ -1,6 +1,6 @@
 //! What `sluice exec` passes to the driver, through the environment.
 
-use crate::Target;
+use crate::{Recordings, Target};
 use sluice_board::{Board, DEFAULT_BOARD};
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,7 @@ pub struct Settings {
     /// For the emulator: to check kernels as they run, and to show them to a debugger.
     pub check: bool,
     pub debug: bool,
+    pub recordings: Recordings,
 }
 
 impl Settings {
@@ -29,10 +30,11 @@ impl Settings {
             stall_seed: read("SLUICE_STALL_SEED")?,
             check: read("SLUICE_CHECK")?.unwrap_or_default(),
             debug: read("SLUICE_DEBUG")?.unwrap_or_default(),
+            recordings: Recordings { profile: read("SLUICE_PROFILE")?, waves: read("SLUICE_WAVES")? },
         })
     }
 
-    pub fn to_environment(&self) -> [(&'static str, String); 6] {
+    pub fn to_environment(&self) -> [(&'static str, String); 8] {
         let text = |value: Option<String>| value.unwrap_or_default();
         [
             ("SLUICE_ON", self.target.to_string()),
@@ -40,6 +42,8 @@ impl Settings {
             ("SLUICE_CLOCK", text(self.clock_mhz.map(|clock| clock.to_string()))),
             ("SLUICE_CHECK", self.check.to_string()),
             ("SLUICE_DEBUG", self.debug.to_string()),
+            ("SLUICE_PROFILE", text(self.recordings.profile.as_ref().map(|path| path.display().to_string()))),
+            ("SLUICE_WAVES", text(self.recordings.waves.as_ref().map(|path| path.display().to_string()))),
             ("SLUICE_STALL_SEED", text(self.stall_seed.map(|seed| seed.to_string()))),
         ]
     }

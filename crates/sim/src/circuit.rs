@@ -52,3 +52,28 @@ impl Pins {
         self.inputs.get(port).or(self.outputs.get(port)).unwrap_or_else(|| panic!("there is no port `{port}`")).word
     }
 }
+
+/// A circuit that shows nothing, beside an equal one that gets the same inputs and is observed in its place.
+pub struct Shadowed {
+    circuit: Box<dyn Circuit>,
+    shadow: Box<dyn Circuit>,
+    shadow_pins: Vec<u64>,
+}
+
+impl Shadowed {
+    pub fn new(circuit: Box<dyn Circuit>, shadow: Box<dyn Circuit>) -> Self {
+        Self { circuit, shadow, shadow_pins: Vec::new() }
+    }
+}
+
+impl Circuit for Shadowed {
+    fn step(&mut self, pins: &mut [u64]) {
+        pins.clone_into(&mut self.shadow_pins);
+        self.shadow.step(&mut self.shadow_pins);
+        self.circuit.step(pins);
+    }
+
+    fn observe(&mut self, pins: &[u64]) -> Option<Observed<'_>> {
+        self.shadow.observe(pins)
+    }
+}

@@ -4,14 +4,19 @@
 mod circuit;
 mod codegen;
 pub mod dram;
+mod instruments;
 mod machine;
 mod native;
+mod profile;
 mod standstill;
 mod streams;
 pub mod verilated;
 mod watch;
+mod waves;
 
-pub use circuit::{Circuit, Pins};
+pub use circuit::{Circuit, Pins, Shadowed};
+pub use instruments::{Instruments, Recordings};
 pub use machine::{Machine, Outcome};
 pub use native::Native;
+pub use profile::Subject;
 pub use watch::Observed;

@@ -3,7 +3,7 @@
 use crate::dram::Dram;
 use crate::standstill::{self, Watch};
 use crate::streams::Streams;
-use crate::{Circuit, Pins};
+use crate::{Circuit, Instruments, Pins};
 use sluice_board::Board;
 use sluice_ir::{Diagnostic, Kernel, Launch, Program, Standstill, Stray};
 use sluice_netlist::interface::{ACKNOWLEDGE, DONE, Interface, START};
@@ -40,6 +40,7 @@ pub struct Machine {
     streams: Streams,
     watch: Watch,
     started: Vec<Option<u64>>,
+    pub instruments: Option<Instruments>,
 }
 
 impl Machine {
@@ -64,6 +65,7 @@ impl Machine {
             dram,
             cycle: 0,
             started,
+            instruments: None,
         };
         machine.reset();
         machine
@@ -89,6 +91,11 @@ impl Machine {
         let memory = if self.pins[Pins::FAULT] == 0 { memory } else { &mut [] };
         self.dram.serve(self.cycle, &mut self.pins, memory);
         self.streams.serve(&mut self.pins);
+        if let Some(instruments) = &mut self.instruments
+            && let Some(signals) = self.circuit.observe(&self.pins)
+        {
+            instruments.sample(self.cycle, signals, &self.dram);
+        }
         self.circuit.step(&mut self.pins);
         self.cycle += 1;
     }
@@ -119,6 +126,7 @@ impl Machine {
             }
         }
         self.started[index] = Some(self.cycle);
+        self.instruments.iter_mut().for_each(|instruments| instruments.start(index, self.cycle));
         self.access(registers.control, Some(START), memory);
     }
 
@@ -138,6 +146,7 @@ impl Machine {
                 ended => ended,
             };
         }
+        self.instruments.iter_mut().for_each(Instruments::flush);
         outcome
     }
 
@@ -175,11 +184,13 @@ impl Machine {
 
     fn acknowledge(&mut self, memory: &mut [u8]) -> Outcome {
         let now = self.cycle;
+        self.instruments.iter_mut().for_each(|instruments| instruments.pause(now));
         for kernel in 0..self.started.len() {
             let control = self.interface.kernels[kernel].control;
             if let Some(start) = self.started[kernel].filter(|_| self.access(control, None, memory) & DONE != 0) {
                 self.access(control, Some(ACKNOWLEDGE), memory);
                 self.started[kernel] = None;
+                self.instruments.iter_mut().for_each(|instruments| instruments.finish(kernel));
                 return Outcome::Finished { kernel, cycles: now - start };
             }
         }

@@ -45,12 +45,21 @@ pub struct Observed<'a> {
 
 impl Observed<'_> {
     pub fn bit(&self, index: usize) -> bool {
-        self.value(index) & 1 != 0
+        let (first, _) = self.packing.places[index];
+        self.words[first / 64] >> (first % 64) & 1 != 0
+    }
+
+    /// All of a signal's words, the lowest first.
+    pub fn wide_value(&self, index: usize) -> impl Iterator<Item = u64> {
+        let (first, width) = self.packing.places[index];
+        let word = move |low: u32| {
+            self.words[(first + low as usize) / 64] >> (first % 64) & u64::MAX >> 64u32.saturating_sub(width - low)
+        };
+        (0..width).step_by(64).map(word)
     }
 
     /// The lowest 64 bits.
     pub fn value(&self, index: usize) -> u64 {
-        let (first, width) = self.packing.places[index];
-        self.words[first / 64] >> (first % 64) & u64::MAX >> 64u32.saturating_sub(width)
+        self.wide_value(index).next().unwrap_or(0)
     }
 }

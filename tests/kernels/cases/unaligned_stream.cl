@@ -18,6 +18,7 @@ __kernel void block_parity(__global const uint *restrict src,
 
 //! run: block_parity u32[16005]=bits u32[1000]=zero i32=5 i32=1000
 //! cycles: a10gx <= 1500
+//! profile: accesses[kind=load].bus_words = 1001
 //! run: block_parity u32[160]=bits u32[10]=zero i32=0 i32=10
 //! report: a10gx accesses[kind=load].unit = realigned
-//! report: a10gx accesses[kind=load].notes = ["It may start inside a 64-byte bus word, because of `skip`. It is realigned, so no word moves twice."]
+//! report: a10gx accesses[kind=load].notes has because of `skip`

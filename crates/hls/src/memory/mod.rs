@@ -61,7 +61,7 @@ pub struct Traffic<'n> {
     pub opens_burst: Expr<'n>,
     /// A reply waits for memory.
     pub awaits_memory: Expr<'n>,
-    /// A load has no reply now because a request needs several words.
+    /// It is slowed by a request that needs several words.
     pub is_splitting: Expr<'n>,
 }
 

@@ -102,7 +102,7 @@ pub(super) fn build<'n>(
             word: word.valid,
             opens_burst: bursts.opens,
             awaits_memory: draining.q,
-            is_splitting: net.flag(false),
+            is_splitting: net.flag(spec.shape.words > 1),
         },
     }
 }

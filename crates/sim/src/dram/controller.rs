@@ -18,6 +18,10 @@ pub enum Activity {
     Refresh,
 }
 
+impl Activity {
+    pub const ALL: [Self; 5] = [Self::Idle, Self::Transfer, Self::Turnaround, Self::RowMiss, Self::Refresh];
+}
+
 #[derive(Clone, Copy, Default)]
 struct OpenRow {
     row: Option<u64>,
@@ -79,6 +83,11 @@ impl Controller {
     /// Whether it takes a command now.
     pub fn has_room(&self, now: u64) -> bool {
         self.bus_free < now + self.times.queue
+    }
+
+    /// Whether a new command would wait behind others.
+    pub fn is_behind(&self, now: u64) -> bool {
+        self.bus_free > now + self.times.queue / 2
     }
 
     /// Queues an access to a word of the bank, and gives when the word will move.

@@ -33,9 +33,12 @@ pub struct Port {
     stalls: Option<Stalls>,
     /// What the DRAM does in this cycle.
     pub activity: Activity,
-    /// Whether the port gives a word in this cycle, and whether it takes one.
-    pub replies: bool,
-    pub takes_word: bool,
+    /// The same while commands are queueing for the DRAM or the port, and otherwise idle.
+    pub pressure: Activity,
+    /// Whether words that have been read are queueing for the port.
+    pub is_late: bool,
+    /// For how many cycles the port has had a command.
+    streak: u32,
 }
 
 /// Spells of calm and of trouble, so that queues both fill and drain.
@@ -79,8 +82,9 @@ impl Port {
             burst: (0, 0),
             stalls: stall_seed.map(|seed| Stalls { random: fastrand::Rng::with_seed(seed), percent: [50; 2] }),
             activity: Activity::Idle,
-            replies: false,
-            takes_word: false,
+            pressure: Activity::Idle,
+            is_late: false,
+            streak: 0,
         }
     }
 
@@ -93,9 +97,9 @@ impl Port {
     pub fn serve(&mut self, now: u64, pins: &mut [u64], memory: &mut [u8]) {
         let [holds_command, holds_reply] = self.stalls.as_mut().map_or([false; 2], Stalls::next);
         let word_bytes = self.memory.word_bytes() as usize;
-        self.replies = !holds_reply && self.due.front().is_some_and(|&due| due <= now);
-        pins[self.signals.has_read_data] = self.replies.into();
-        if self.replies {
+        let replies = !holds_reply && self.due.front().is_some_and(|&due| due <= now);
+        pins[self.signals.has_read_data] = replies.into();
+        if replies {
             self.due.pop_front();
             for pin in &mut pins[self.signals.read_data..][..word_bytes.div_ceil(8)] {
                 *pin = self.data.pop_front().unwrap_or_default();
@@ -106,16 +110,22 @@ impl Port {
             reads && self.due.len() > 2 * self.memory.latency as usize + self.memory.dram.queue_words as usize;
         let waits = holds_command || is_clogged || !self.controller.has_room(now);
         pins[self.signals.waits] = waits.into();
-        self.takes_word = writes && !waits;
         let (first, length) = (pins[self.signals.address] >> word_bytes.ilog2(), pins[self.signals.length]);
         if reads && !waits {
             (first..first + length).for_each(|word| self.read(now, word, memory));
-        } else if self.takes_word {
+        } else if writes && !waits {
             let (word, left) = if self.burst.1 == 0 { (first, length) } else { self.burst };
             self.burst = (word + 1, left.saturating_sub(1));
             self.write(now, word, pins, memory);
         }
         self.activity = self.controller.activity(now);
+        self.streak = if reads || writes { self.streak.saturating_add(1) } else { 0 };
+        self.is_late = self.due.get(self.memory.max_burst as usize).is_some_and(|&due| due <= now);
+        self.pressure = match self.controller.is_behind(now) {
+            true => self.activity,
+            false if self.streak > self.memory.max_burst => Activity::Transfer,
+            false => Activity::Idle,
+        };
     }
 
     /// A word's bytes, or as many as there are.

@@ -1,7 +1,8 @@
 //! The options that choose where kernels run.
 
 use crate::Failure;
-use sluice_runtime::{Settings, Target};
+use sluice_runtime::{Recordings, Settings, Target};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct EngineArguments {
@@ -14,6 +15,12 @@ pub struct EngineArguments {
     /// On emu, let a debugger stop in kernels
     #[arg(short = 'g')]
     debug: bool,
+    /// On sim or rtl, explain each launch's stalls, and write the profile here and a timeline beside it
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+    /// On sim or rtl, write waveforms as VCD
+    #[arg(long, value_name = "FILE")]
+    waves: Option<PathBuf>,
 }
 
 impl EngineArguments {
@@ -23,6 +30,12 @@ impl EngineArguments {
         if needs_emulator && target != Target::Emulator {
             return Err(Failure::Usage(format!("`--check` and `-g` work on `emu`, not on `{target}`")));
         }
-        Ok(Settings { target, check: self.check, debug: self.debug, ..settings })
+        let recordings = Recordings { profile: self.profile.clone(), waves: self.waves.clone() };
+        if (self.profile.is_some() || self.waves.is_some()) && !matches!(target, Target::Simulator | Target::Verilog) {
+            return Err(Failure::Usage(format!(
+                "`--profile` and `--waves` work on `sim` and `rtl`, not on `{target}`"
+            )));
+        }
+        Ok(Settings { target, check: self.check, debug: self.debug, recordings: recordings.prepare()?, ..settings })
     }
 }

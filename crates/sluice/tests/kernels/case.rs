@@ -22,6 +22,8 @@ pub struct Run {
     pub values: Vec<Value>,
     /// The most that it may take on each board.
     pub cycles: Vec<(String, u64)>,
+    /// Claims about its profile on the first board.
+    pub profile: Vec<String>,
 }
 
 pub enum Value {
@@ -61,6 +63,7 @@ impl Case {
                     .unwrap()
                     .cycles
                     .extend(limit.split_once(" <= ").map(|(board, most)| (board.into(), most.parse().unwrap()))),
+                ("profile", claim) => case.runs.last_mut().unwrap().profile.push(claim.into()),
                 ("report", claim) => case.reports.push(claim.into()),
                 ("options", options) => case.options = options.into(),
                 ("clock", mhz) => case.clock_mhz = Some(mhz.parse().unwrap()),
@@ -74,34 +77,33 @@ impl Case {
         case
     }
 
-    /// A claim is `BOARD PATH = VALUE` or `BOARD PATH <= NUMBER`. In the path, `[field=value]` picks a row of a list.
+    /// Each is `BOARD CLAIM`.
     pub fn check_report(&self, board: &str, report: &serde_json::Value) -> Result<(), Failed> {
-        let text = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), str::to_owned);
-        for claim in &self.reports {
-            let [on, path, relation, expected] = claim.splitn(4, ' ').collect::<Vec<_>>()[..] else {
-                panic!("bad claim `{claim}`")
-            };
-            let step = |value: &'_ serde_json::Value, step: &str| match step.split_once('=') {
-                Some((field, wanted)) => value.as_array()?.iter().find(|row| text(&row[field]) == wanted).cloned(),
-                None => value.get(step).cloned(),
-            };
-            let found = path
-                .split(['.', '[', ']'])
-                .filter(|part| !part.is_empty())
-                .try_fold(report.clone(), |value, part| step(&value, part));
-            let holds = found.as_ref().is_some_and(|found| {
-                if relation == "=" {
-                    text(found) == expected
-                } else {
-                    found.as_f64().unwrap() <= expected.parse().unwrap()
-                }
-            });
-            if (on == board || on == "*") && !holds {
-                Err(format!("`{claim}` does not hold: it is {}", found.as_ref().map_or("missing".into(), text)))?;
-            }
-        }
-        Ok(())
+        let claims = self.reports.iter().map(|claim| claim.split_once(' ').expect("a claim starts with its board"));
+        claims.filter(|&(on, _)| on == board || on == "*").try_for_each(|(_, claim)| check_claim(claim, report))
     }
+}
+
+/// A claim is `PATH = VALUE`, `PATH has TEXT` or `PATH <= NUMBER`. In the path, `[field=value]` picks a row of a list.
+pub fn check_claim(claim: &str, data: &serde_json::Value) -> Result<(), Failed> {
+    let text = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), str::to_owned);
+    let [path, relation, expected] = claim.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+        panic!("bad claim `{claim}`")
+    };
+    let step = |value: serde_json::Value, step: &str| match step.split_once('=') {
+        Some((field, wanted)) => value.as_array()?.iter().find(|row| text(&row[field]) == wanted).cloned(),
+        None => value.get(step).cloned(),
+    };
+    let found = path.split(['.', '[', ']']).filter(|part| !part.is_empty()).try_fold(data.clone(), step);
+    let holds = found.as_ref().is_some_and(|found| match relation {
+        "=" => text(found) == expected,
+        "has" => text(found).contains(expected),
+        _ => found.as_f64().unwrap() <= expected.parse().unwrap(),
+    });
+    if !holds {
+        Err(format!("`{claim}` does not hold: it is {}", found.as_ref().map_or("missing".into(), text)))?;
+    }
+    Ok(())
 }
 
 impl Run {
@@ -113,6 +115,7 @@ impl Run {
             range: NdRange::TASK,
             values: Vec::new(),
             cycles: Vec::new(),
+            profile: Vec::new(),
         };
         for (name, value) in words.map(|word| word.split_once('=').unwrap()) {
             let mut sizes = |into: fn(&mut NdRange) -> &mut [u32; 3]| {

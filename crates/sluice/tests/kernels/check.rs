@@ -1,5 +1,8 @@
 //! Runs one case on an engine, and compares it with the interpreter and with PoCL.
 
+#[path = "profile.rs"]
+mod profile;
+
 use crate::case::{Case, Run, Value};
 use crate::pocl;
 use libtest_mimic::Failed;
@@ -9,12 +12,12 @@ use sluice_runtime::{Ended, Executable, Settings, Target};
 
 const MAX_CYCLES: u64 = 5_000_000;
 
-struct Outcome {
+pub struct Outcome {
     buffers: Vec<Vec<u8>>,
-    cycles: u64,
+    pub cycles: u64,
 }
 
-fn execute(executable: &Executable, run: &Run) -> Result<Outcome, Failed> {
+pub fn execute(executable: &Executable, run: &Run) -> Result<Outcome, Failed> {
     let (mut memory, mut arguments) = (vec![0xa5; 1024], Vec::<Argument>::new());
     for value in &run.values {
         arguments.push(match value {
@@ -113,6 +116,10 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
                 }
             }
         }
+    }
+    let has_claims = case.runs.iter().any(|run| !run.profile.is_empty());
+    if has_claims && board == Case::boards_of(&case.path)[0] && target != Target::Emulator {
+        profile::check(case, &binary, &Settings { target, ..settings })?;
     }
     let design = sluice_compiler::hardware("test", &interpreter.program, &interpreter.board, &mut log)
         .ok_or_else(|| log.render())?;

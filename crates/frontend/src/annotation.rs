@@ -142,6 +142,15 @@ impl<'a> Translator<'a> {
         self.ir.kernel().insts.values().any(|inst| inst.access().is_some_and(|access| access.memory == id))
     }
 
+    pub fn warn_of_unused_pragmas(&mut self) {
+        let mut unused: Vec<_> = self.pragmas.values().flat_map(|pragmas| &pragmas.0).collect();
+        unused.sort_by_key(|pragma| pragma.pos);
+        for pragma in unused {
+            let message = format!("`#pragma {}` has no effect, because its loop never repeats", pragma.name);
+            self.log.report(Diagnostic::warning("no-effect", pragma.pos, message, "check the loop's exits"));
+        }
+    }
+
     /// The position and pragmas of the loop that the terminator `latch` closes.
     pub fn loop_pragmas(&mut self, latches: &[Val<'a>]) -> (Pos, Attributes) {
         let hints: Vec<Val> =

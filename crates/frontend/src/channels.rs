@@ -2,7 +2,7 @@
 
 use crate::dialect::attributes::{Subject, checked};
 use crate::dialect::{RECEIVE, SEND};
-use crate::llvm::{Module, Opcode, TypeKind, Val};
+use crate::llvm::{Module, Opcode, Type, TypeKind, Val};
 use crate::translator::{Leaves, Result, Translator};
 use crate::{Log, annotation};
 use sluice_ir::*;
@@ -50,7 +50,7 @@ pub fn pass_payloads_by_value(module: &Module) {
         if name == RECEIVE || name == SEND {
             let ty = call.operand(2).pointee_type();
             // The members of a union overlap, so all of its bytes travel.
-            let is_opaque = ty.holds_union() || module.size_of(ty) > MAX_PAYLOAD_BYTES;
+            let is_opaque = ty.holds(Type::is_union) || module.size_of(ty) > MAX_PAYLOAD_BYTES;
             let bytes = module.size_of(ty).clamp(1, MAX_PAYLOAD_BYTES + 1) as u32;
             call.pass_last_by_value(if is_opaque { module.integer(bytes * 8) } else { ty }, name == RECEIVE);
         }

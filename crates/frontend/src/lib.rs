@@ -22,6 +22,9 @@ pub use clang::{EXTENSIONS, Source};
 use dialect::attributes::{Subject, checked};
 use sluice_ir::{Diagnostic, Program, Severity, Sources};
 
+/// The option that keeps each variable with no initialiser in memory, where a checker can see a read of it.
+pub const KEEP_UNSET: &str = "-fkeep-unset";
+
 /// The source files seen so far, and what there is to say about them.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
@@ -71,7 +74,7 @@ fn assemble(units: &[&str], options: &[String], log: &mut Log) -> Option<String>
 /// As [`translate`], for several translation units.
 pub fn translate_linked(units: &[&str], options: &[String], log: &mut Log) -> Option<Program> {
     let (known, has) = (log.diagnostics.len(), |option: &str| options.iter().any(|given| given == option));
-    let program = translate_assembly(&assemble(units, options, log)?, log)?;
+    let program = translate_assembly(&assemble(units, options, log)?, has(KEEP_UNSET), log)?;
     if has("-w") {
         log.diagnostics.truncate(known);
     } else if has("-Werror") && log.diagnostics.len() > known {
@@ -81,13 +84,16 @@ pub fn translate_linked(units: &[&str], options: &[String], log: &mut Log) -> Op
     Some(program)
 }
 
-fn translate_assembly(assembly: &str, log: &mut Log) -> Option<Program> {
+fn translate_assembly(assembly: &str, keeps_unset: bool, log: &mut Log) -> Option<Program> {
     let module = llvm::Module::parse(assembly);
     let annotated = annotation::take_from_params(&module, &mut log.sources);
     channels::pass_payloads_by_value(&module);
     for helper in module.functions().filter(|function| !function.is_kernel()) {
         let checked = checked(annotation::of_global(&module, helper, &mut log.sources), Subject::Helper, log);
         log.check(checked)?;
+    }
+    if keeps_unset {
+        prepare::keep_unset_variables(&module);
     }
     let prepared = prepare::inline_and_simplify(&module, &mut log.sources);
     log.check(prepared)?;

@@ -2,8 +2,8 @@
 
 use crate::cfg::Cfg;
 use crate::dialect::{RECEIVE, SEND};
-use crate::llvm::{Module, Val};
-use rustc_hash::FxHashMap;
+use crate::llvm::{Module, Opcode, Type, TypeKind, Val};
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Diagnostic, Sources};
 
 /// Instructions in one kernel with every call inlined, before any loop is unrolled.
@@ -53,6 +53,28 @@ pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(),
         module.run_passes("function(lower-switch,fix-irreducible)");
     }
     Ok(())
+}
+
+/// Pointers are left alone, since their memories must be known. So are scalars where a channel's index may need them.
+pub fn keep_unset_variables(module: &Module) {
+    module.run_passes("no-op-module");
+    let has_channels = module.functions().any(|function| [RECEIVE, SEND].contains(&&function.name()[..]));
+    for block in module.functions().flat_map(Val::blocks).collect::<Vec<_>>() {
+        let written = |instruction: Val<'_>| match instruction.opcode() {
+            Some(Opcode::LLVMStore) => Some(instruction.operand(1).name()),
+            _ => instruction.calls("llvm.mem").then(|| instruction.operand(0).name()),
+        };
+        let set: FxHashSet<_> = block.instructions().filter_map(written).collect();
+        for record in block.instructions().filter(|call| call.calls("llvm.dbg.declare")).collect::<Vec<_>>() {
+            let [Some(variable)] = record.operand(0).nodes()[..] else { continue };
+            if variable.opcode() == Some(Opcode::LLVMAlloca) && !set.contains(&variable.name()) {
+                let ty = variable.pointee_type();
+                if !ty.holds(Type::is_handle) && (!has_channels || ty.kind() == TypeKind::LLVMArrayTypeKind) {
+                    record.precede_with_call(module, c"sluice.keep", variable);
+                }
+            }
+        }
+    }
 }
 
 /// Of the last function on the stack. Recursion is an error.

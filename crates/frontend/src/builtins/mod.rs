@@ -55,7 +55,7 @@ impl<'a> Translator<'a> {
     fn intrinsic(&mut self, call: Val<'a>, intrinsic: &str) -> Result<Leaves<'a>> {
         match intrinsic.split('.').collect::<Vec<_>>()[..] {
             ["dbg", kind @ ("declare" | "value")] => self.name_variable(call, kind == "declare"),
-            ["dbg" | "lifetime" | "assume" | "prefetch", ..] | ["experimental", "noalias", ..] => {}
+            ["dbg" | "lifetime" | "assume" | "prefetch" | "keep", ..] | ["experimental", "noalias", ..] => {}
             ["var", "annotation", ..] => self.annotate(call)?,
             ["memcpy" | "memset", ..] => self.copy_or_fill(call)?,
             ["ptr", "annotation", ..] => return self.annotate(call).and_then(|()| self.leaves(call.operand(0))),

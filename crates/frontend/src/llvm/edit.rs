@@ -1,7 +1,8 @@
 //! The few changes that are made to a module by hand.
 
-use super::{Type, Val, attribute_kind};
+use super::{Module, Type, Val, attribute_kind};
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, core::*};
+use std::ffi::CStr;
 
 impl Val<'_> {
     /// Adds or removes an attribute of a function or a call.
@@ -20,6 +21,20 @@ impl Val<'_> {
 
     pub fn make_internal(self) {
         unsafe { LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage) }
+    }
+
+    /// Puts a call before this instruction, of a function that takes one argument and gives nothing.
+    pub fn precede_with_call(self, module: &Module, name: &CStr, argument: Val) {
+        unsafe {
+            let context = LLVMGetModuleContext(module.0);
+            let ty = LLVMFunctionType(LLVMVoidTypeInContext(context), [argument.ty().0].as_mut_ptr(), 1, 0);
+            let known = Some(LLVMGetNamedFunction(module.0, name.as_ptr())).filter(|function| !function.is_null());
+            let function = known.unwrap_or_else(|| LLVMAddFunction(module.0, name.as_ptr(), ty));
+            let builder = LLVMCreateBuilderInContext(context);
+            LLVMPositionBuilderBefore(builder, self.0);
+            LLVMBuildCall2(builder, ty, function, [argument.0].as_mut_ptr(), 1, c"".as_ptr());
+            LLVMDisposeBuilder(builder);
+        }
     }
 
     /// Removes an instruction that has no uses. Its handle must not be used again.

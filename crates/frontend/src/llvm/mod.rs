@@ -136,16 +136,20 @@ impl<'m> Type<'m> {
         )
     }
 
-    pub fn holds_union(self) -> bool {
-        match self.kind() {
-            TypeKind::LLVMArrayTypeKind => self.member(0).holds_union(),
-            TypeKind::LLVMStructTypeKind => {
-                let name = unsafe { LLVMGetStructName(self.0) };
-                !name.is_null() && unsafe { CStr::from_ptr(name) }.to_bytes().starts_with(b"union.")
-                    || (0..self.count() as u32).any(|index| self.member(index).holds_union())
-            }
-            _ => false,
-        }
+    /// Whether it is a pointer or an opaque type, such as an event.
+    pub fn is_handle(self) -> bool {
+        self.is_pointer() || self.kind() == TypeKind::LLVMTargetExtTypeKind
+    }
+
+    pub fn is_union(self) -> bool {
+        let name = (self.kind() == TypeKind::LLVMStructTypeKind).then(|| unsafe { LLVMGetStructName(self.0) });
+        name.is_some_and(|name| !name.is_null() && unsafe { CStr::from_ptr(name) }.to_bytes().starts_with(b"union."))
+    }
+
+    /// Whether this type, or one inside it, passes the test.
+    pub fn holds(self, test: fn(Self) -> bool) -> bool {
+        let members = if self.kind() == TypeKind::LLVMStructTypeKind { self.count() } else { self.count().min(1) };
+        test(self) || (0..members as u32).any(|index| self.member(index).holds(test))
     }
 
     pub fn address_space(self) -> u32 {

@@ -118,6 +118,7 @@ fn what_has_no_effect_gets_a_warning() {
         |lines: &str| format!("kernel void k(global int *p) {{\n{lines}\nfor (int i = 0; i < 4; i++) p[i] = 1; }}");
     assert_diagnostic(&in_kernel("#pragma unrol 2"), "unknown-pragma", 2, "`#pragma unroll`");
     assert_diagnostic(&in_kernel("#pragma ivdep safelength(2)"), "unknown-pragma", 2, "`safelength`");
+    assert_diagnostic(&in_kernel("#pragma ii 2\nwhile (*p) break;"), "no-effect", 2, "never repeats");
     assert_diagnostic(&in_kernel("#pragma ii 1\np[0] = 1;"), "no-effect", 2, "no loop follows");
     assert_diagnostic(&in_kernel("int __attribute__((num_banks(2))) a[4];"), "unknown-attribute", 2, "`numbanks`");
     assert_diagnostic(&in_kernel("int __attribute__((depth(2))) a[4];"), "no-effect", 2, "put it on a channel");
@@ -129,6 +130,13 @@ fn what_has_no_effect_gets_a_warning() {
     );
     assert_diagnostic("__attribute__((autorun)) void f() {}", "no-effect", 1, "not a kernel");
     assert_diagnostic("__attribute__((num_simd_work_items(4))) kernel void k() {}", "no-effect", 1, "reqd_work_group");
+}
+
+#[test]
+fn unset_variables_can_stay_in_memory() {
+    let source = "kernel void k(global int *p) { int unset, set = p[1]; global int *q; q = p; *q = unset + set; }";
+    let program = try_compile(Source::Text(source), &[sluice_frontend::KEEP_UNSET]).0.unwrap();
+    assert_eq!(program.kernels[0].memories.values().map(|memory| &memory.name).collect::<Vec<_>>(), ["p", "unset"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What the front end makes of sources, seen in its IR and its diagnostics.
 
+mod builtins;
 mod channels;
 mod dialect;
 mod files;

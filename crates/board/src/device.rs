@@ -115,6 +115,13 @@ pub struct Delays {
     pub lut_ram: u32,
 }
 
+impl Device {
+    /// Whether a DSP block can add and multiply `float`s. Those blocks flush subnormals.
+    pub fn has_hard_float(&self) -> bool {
+        matches!(self.family, Family::Arria10 | Family::Stratix10 | Family::Agilex7)
+    }
+}
+
 impl Delays {
     pub(crate) fn are_plausible(&self) -> bool {
         let Self { register, lut, carry, carry_per_bit, multiplier, block_ram, lut_ram } = *self;

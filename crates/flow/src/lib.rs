@@ -5,6 +5,7 @@ pub mod files;
 mod harness;
 mod nextpnr;
 mod origin;
+pub mod quartus;
 pub mod synth;
 pub mod tool;
 pub mod verilator;

@@ -21,7 +21,7 @@ pub fn settle(netlist: &mut Netlist, board: &Board) -> (Ledger, Vec<Diagnostic>)
         let before = std::mem::replace(&mut ledger, measure(netlist, device)).total;
         let added = |count: fn(&Area) -> f64| (count(&ledger.total) - count(&before)).max(0.0).ceil();
         let message = format!(
-            "to stay within {blocks} RAM blocks, {} moved into logic, at a cost of {} LUT RAMs, {} LUTs and {} registers",
+            "to meet a RAM budget of {blocks}, storage left {} blocks, at a cost of {} LUT RAMs, {} LUTs and {} registers",
             moves.iter().map(|moved| moved.blocks).sum::<u64>(),
             added(|area| area.lut_rams),
             added(|area| area.luts),

@@ -10,7 +10,7 @@ pub struct Move {
     pub blocks: u64,
 }
 
-/// Moves RAMs until at most `blocks` are left, or none can go. Those that add least logic for each block go first.
+/// Moves RAMs until at most `blocks` are left, or none can go. Those that add least logic for each block go.
 /// A clocked read acts alike in every implementation, so no schedule changes.
 pub fn meet(netlist: &mut Netlist, ledger: &Ledger, device: &Device, blocks: u64) -> Vec<Move> {
     let (mut used, mut moves) = (ledger.total, Vec::new());
@@ -18,11 +18,15 @@ pub fn meet(netlist: &mut Netlist, ledger: &Ledger, device: &Device, blocks: u64
     let mut candidates: Vec<_> = ledger.rams.iter().filter(movable).map(|(&id, area)| (id, area.ram_blocks)).collect();
     let price =
         |&(id, blocks): &(RamId, f64)| f64::from(netlist.rams[id].width) * f64::from(netlist.rams[id].depth) / blocks;
-    candidates.sort_by(|a, b| price(a).total_cmp(&price(b)));
+    candidates.sort_by(|a, b| price(b).total_cmp(&price(a)));
+    // The dearest stay wherever the rest are enough.
+    let mut spare = candidates.iter().map(|&(_, freed)| freed).sum::<f64>() - (used.ram_blocks - blocks as f64);
+    candidates.retain(|&(_, freed)| {
+        let stays = freed <= spare;
+        spare -= if stays { freed } else { 0.0 };
+        !stays
+    });
     for (id, freed) in candidates {
-        if used.ram_blocks <= blocks as f64 {
-            break;
-        }
         let ram = &mut netlist.rams[id];
         let with = |implementation: Implementation| {
             let (width, is_lut_ram) = (f64::from(ram.width), implementation == Implementation::LutRam);

@@ -144,6 +144,11 @@ impl Gates {
         }
     }
 
+    /// A register with no reset.
+    pub fn hold(&mut self, data: Bit, enable: Bit) -> Bit {
+        if data.is_constant() { data } else { self.shared(Part::Register, &[data, enable]) }
+    }
+
     pub fn all(&mut self, bits: &[Bit]) -> Bit {
         match bits {
             [] => Bit::ONE,

@@ -37,9 +37,7 @@ impl Port<'_> {
             lanes.iter().zip(bits).for_each(|(&lane, bit)| data[lane as usize] = Some(bit));
         }
         let late = self.enable.filter(|_| ram.implementation != Implementation::BlockRam);
-        let held = |bit: Bit| {
-            late.filter(|_| !bit.is_constant()).map_or(bit, |enable| gates.shared(Part::Register, &[bit, enable]))
-        };
+        let held = |bit: Bit| late.map_or(bit, |enable| gates.hold(bit, enable));
         data.into_iter().flatten().map(held).collect()
     }
 
@@ -66,7 +64,7 @@ impl Port<'_> {
     fn stacks(&self, gates: &mut Gates, lanes: &[u32], rows: u32, tile: Part) -> Vec<Bit> {
         let low = self.address.len().min(rows.next_power_of_two().ilog2() as usize);
         let early = self.enable.filter(|_| self.ram.implementation == Implementation::BlockRam);
-        let held = |&bit: &Bit| early.map_or(bit, |enable| gates.shared(Part::Register, &[bit, enable]));
+        let held = |&bit: &Bit| early.map_or(bit, |enable| gates.hold(bit, enable));
         let choice: Vec<_> = self.address[low..].iter().map(held).collect();
         let mut shared = self.address[..low].to_vec();
         shared.extend(early.into_iter().chain(self.write.into_iter().flat_map(|write| write[1..=low].iter().copied())));
@@ -95,7 +93,7 @@ impl Port<'_> {
         let word = |row: u32| match self.written(lane) {
             Some(data) => {
                 let enable = self.write_enable(gates, 0, row);
-                gates.shared(Part::Register, &[data, enable])
+                gates.hold(data, enable)
             }
             None => Bit::constant(ram.contents.get(row as usize).is_some_and(|word| word.bit(lane.into()))),
         };

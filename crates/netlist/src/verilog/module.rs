@@ -45,6 +45,7 @@ impl<'a> ModuleWriter<'a> {
         };
         let ports = writer.ports();
         writer.declarations();
+        writer.power_up();
         writer.statements();
         writer.rams();
         design.children[module].iter().for_each(|&child| writer.instance(child));
@@ -127,6 +128,19 @@ impl<'a> ModuleWriter<'a> {
                     format!("{} {};", if self.is_clocked(value) { "reg" } else { "wire" }, self.introduce(value));
                 self.lines.push(line);
             }
+        }
+    }
+
+    /// Without this, a simulator of four states shows unknowns in the unused bytes of a bus. Synthesis needs none of it.
+    fn power_up(&mut self) {
+        let keeps_data = |value: &&Value| match &self.netlist.cells[**value] {
+            Cell { kind: Kind::Register { reset: None }, args, .. } => self.netlist.constant(args[1]).is_none(),
+            _ => false,
+        };
+        let registers = self.design.cells[self.module].iter().filter(keeps_data);
+        let lines: Vec<_> = registers.map(|value| format!("initial {} = 0;", self.names[value])).collect();
+        if !lines.is_empty() {
+            self.lines.extend([vec!["`ifndef SYNTHESIS".to_owned()], lines, vec!["`endif".to_owned()]].concat());
         }
     }
 

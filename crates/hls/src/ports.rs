@@ -35,7 +35,8 @@ fn spec_of(memory: &Memory, width: u32, depth: u32) -> StorageSpec {
     let kind = if layout::delay_line(memory).is_some() { "delay line of shift register" } else { "array" };
     let implementation = memory.attributes.all("memory").find_map(|asked| match asked.texts.first()?.as_str() {
         "MLAB" => Some(Implementation::LutRam),
-        _ => Some(Implementation::BlockRam),
+        "BLOCK_RAM" => Some(Implementation::BlockRam),
+        _ => None,
     });
     let implementation =
         implementation.or((depth <= 2 && attributes::wants_ram(memory)).then_some(Implementation::LutRam));

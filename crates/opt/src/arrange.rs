@@ -21,10 +21,10 @@ pub fn arrange_memories(kernels: &[Kernel], fabric: &Fabric) -> Vec<Kernel> {
     let arrange = |kernel: &Kernel| {
         let mut kernel = kernel.clone();
         apply(&mut kernel, |kernel| exclusive::run(kernel, true));
-        apply(&mut kernel, widen::run);
         if apply(&mut kernel, |kernel| banks::run(kernel, fabric)) {
             apply(&mut kernel, promote::run);
             apply(&mut kernel, |kernel| exclusive::run(kernel, false));
+            while apply(&mut kernel, |kernel| widen::run(kernel, fabric)) {}
         }
         kernel
     };

@@ -6,7 +6,9 @@ use sluice_ir::*;
 pub const MAX_BANKS: i64 = 4096;
 const MAX_BANK_BYTES: i64 = 4096;
 const DEFAULT_MAX_REPLICAS: u32 = 32;
+const MAX_ROW_BYTES: i64 = 1 << 16;
 const MAX_COPIES: i64 = 1024;
+const MAX_COPIED_BYTES: u32 = 1 << 30;
 /// More flip-flops than the largest device has.
 const MAX_REGISTER_BYTES: u32 = 1 << 21;
 
@@ -16,6 +18,7 @@ const SHAPES: &[&str] = &[
     "bankwidth",
     "doublepump",
     "force_pow2_depth",
+    "max_concurrency",
     "max_replicates",
     "merge",
     "numbanks",
@@ -43,6 +46,13 @@ pub fn wants_ram(memory: &Memory) -> bool {
 pub fn max_replicas(memory: &Memory) -> u32 {
     let limits = ["max_replicates", "numreadports"].into_iter().filter_map(|name| memory.attributes.number(name));
     limits.min().map_or(DEFAULT_MAX_REPLICAS, |most| most as u32)
+}
+
+/// The attribute that asks for some number of copies. `max_concurrency` is its older name.
+pub fn asked_copies(memory: &Memory) -> Option<&Attribute> {
+    ["private_copies", "max_concurrency"]
+        .iter()
+        .find_map(|name| memory.attributes.get(name).filter(|asked| asked.numbers[0] > 0))
 }
 
 /// The bytes of an array's innermost element. Without a declared shape, it is taken to be an `int`.
@@ -73,13 +83,9 @@ pub fn check(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<(), Diag
         for (at, attribute) in given.iter().enumerate() {
             if let Some(rule) = broken_rule(memory, attribute) {
                 let message = format!("{} on `{}` is not valid", spelling(attribute), memory.name);
-                return Err(Diagnostic::error("memory-attribute", attribute.pos, message, rule));
+                return Err(Diagnostic::error("attribute", attribute.pos, message, rule));
             }
-            for earlier in &given[..at] {
-                if let Some(why) = conflict(earlier, attribute).or_else(|| conflict(attribute, earlier)) {
-                    return Err(conflicting(&memory.name, earlier, attribute, &why));
-                }
-            }
+            given[..at].iter().try_for_each(|earlier| compatible(&memory.name, earlier, attribute))?;
             let warning =
                 refusal(memory, attribute, || is_repeated(kernel, id)).filter(|warning| !warnings.contains(warning));
             warnings.extend(warning);
@@ -88,10 +94,14 @@ pub fn check(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<(), Diag
     Ok(())
 }
 
-pub fn conflicting(name: &str, earlier: &Attribute, later: &Attribute, why: &str) -> Diagnostic {
+pub(crate) fn compatible(name: &str, earlier: &Attribute, later: &Attribute) -> Result<(), Diagnostic> {
+    let both = [earlier, later].iter().all(|attribute| is_memory_attribute(&attribute.name));
+    let Some(why) = both.then(|| conflict(earlier, later).or_else(|| conflict(later, earlier))).flatten() else {
+        return Ok(());
+    };
     let message = format!("{} conflicts with {} on `{name}`: {why}", spelling(later), spelling(earlier));
     let error = Diagnostic::error("memory-conflict", later.pos, message, "remove or change one of the two");
-    if earlier.pos == later.pos { error } else { error.with_note(earlier.pos, "the other is here") }
+    Err(if earlier.pos == later.pos { error } else { error.with_note(earlier.pos, "the other is here") })
 }
 
 /// What to write instead of an attribute whose arguments are wrong.
@@ -102,14 +112,17 @@ fn broken_rule(memory: &Memory, attribute: &Attribute) -> Option<String> {
         (!holds).then(|| format!("give one number from {least} to {most}"))
     };
     match attribute.name.as_str() {
-        "numbanks" | "max_replicates" | "numreadports" | "numwriteports" => within(1, MAX_BANKS),
-        "private_copies" => within(0, MAX_COPIES),
+        "numbanks" | "max_replicates" | "numreadports" => within(1, MAX_BANKS),
+        "numwriteports" => within(0, MAX_BANKS),
+        "private_copies" | "max_concurrency" => {
+            within(0, MAX_COPIES.min((MAX_COPIED_BYTES / memory.bytes.max(1)).into()))
+        }
         "force_pow2_depth" => within(0, 1),
         "bankwidth" => (within(1, MAX_BANK_BYTES).is_some() || numbers[0].count_ones() != 1)
             .then(|| format!("give the bytes of a bank's word, a power of two up to {MAX_BANK_BYTES}")),
         "bank_bits" => {
-            let word = memory.attributes.number("bankwidth").unwrap_or(element_bytes(memory).into()).max(1) as u64;
-            let bits = i64::from(bits_for(u64::from(memory.bytes).div_ceil(word).max(1) - 1));
+            let word = bank_word_bytes(memory).max(1);
+            let bits = i64::from(bits_for(u64::from(memory.bytes.div_ceil(word).max(1)) - 1));
             let is_good = |(at, bit): (usize, &i64)| (0..bits).contains(bit) && !numbers[..at].contains(bit);
             let most = MAX_BANKS.ilog2() as usize;
             (!(1..=most).contains(&numbers.len()) || !numbers.iter().enumerate().all(is_good)).then(|| {
@@ -119,7 +132,7 @@ fn broken_rule(memory: &Memory, attribute: &Attribute) -> Option<String> {
                 )
             })
         }
-        "memory" => (!numbers.is_empty() || !matches!(texts[..], [] | ["MLAB" | "BLOCK_RAM"]))
+        "memory" => (!numbers.is_empty() || !matches!(texts[..], [] | ["MLAB" | "BLOCK_RAM" | "DEFAULT"]))
             .then(|| "write `memory`, `memory(\"MLAB\")` or `memory(\"BLOCK_RAM\")`".into()),
         "merge" => (!numbers.is_empty() || !matches!(texts[..], [_, "width" | "depth"]))
             .then(|| "write `merge(\"label\", \"width\")` or `merge(\"label\", \"depth\")`".into()),
@@ -130,19 +143,20 @@ fn broken_rule(memory: &Memory, attribute: &Attribute) -> Option<String> {
     }
 }
 
-pub fn conflict(a: &Attribute, b: &Attribute) -> Option<String> {
+fn conflict(a: &Attribute, b: &Attribute) -> Option<String> {
     match (a.name.as_str(), b.name.as_str()) {
         (first, second) if first == second => {
             let is_bare = a.name == "memory" && (a.texts.is_empty() || b.texts.is_empty());
             (!is_bare && (a.numbers != b.numbers || a.texts != b.texts)).then(|| "it can have only one value".into())
         }
+        ("private_copies", "max_concurrency") if a.numbers != b.numbers => Some("both count its copies".into()),
         ("register", _) => Some("registers are not a RAM".into()),
         ("singlepump", "doublepump") => Some("a RAM has one clock".into()),
         ("bank_bits", "numbanks") if b.numbers[0] != 1 << a.numbers.len() => {
             Some(format!("those bits choose among {} banks", 1 << a.numbers.len()))
         }
-        ("numwriteports", "simple_dual_port" | "simple_dual_port_memory") if a.numbers[0] > 2 => {
-            Some("a simple dual-port RAM has no room for so many writes".into())
+        ("bankwidth", "numbanks") if a.numbers[0] * b.numbers[0] > MAX_ROW_BYTES => {
+            Some(format!("together they make a row of over {MAX_ROW_BYTES} bytes, the limit"))
         }
         _ => None,
     }
@@ -157,10 +171,12 @@ fn refusal(memory: &Memory, attribute: &Attribute, is_repeated: impl Fn() -> boo
         "numwriteports" if attribute.numbers[0] > 1 => {
             ("a bank has one write port", "remove it; stores to different banks still share a cycle")
         }
-        "private_copies" if attribute.numbers[0] > 1 && matches!(memory.space, Space::Constant(_)) => {
+        "private_copies" | "max_concurrency"
+            if attribute.numbers[0] > 1 && matches!(memory.space, Space::Constant(_)) =>
+        {
             ("a constant table is the same in every iteration", "remove it")
         }
-        "private_copies" if attribute.numbers[0] > 1 && !is_repeated() => {
+        "private_copies" | "max_concurrency" if attribute.numbers[0] > 1 && !is_repeated() => {
             ("it is declared outside every loop", "declare it inside the loop whose iterations should overlap")
         }
         _ => return None,

@@ -8,6 +8,8 @@ use sluice_ir::*;
 const SHIFT_REGISTER: &str = "shift register";
 const DELAY_LINE: &str = "delay line";
 const BANKING: &str = "in banks";
+const LANE: &str = "a lane";
+const GUEST: &str = "merged with";
 const COPIES: &str = "in copies";
 const ROTATES: &str = "rotates copies";
 
@@ -32,13 +34,12 @@ fn decision<'a>(memory: &'a Memory, name: &str) -> Option<Decision<'a>> {
     memory.attributes.get(name).map(|note| Decision { count: note.numbers[0] as u32, reason: &note.texts[0] })
 }
 
-pub(crate) fn mark_shift_register(memory: &mut Memory, word_bytes: u32) {
-    note(&mut memory.attributes, SHIFT_REGISTER, &[word_bytes], "", Vec::new());
+pub(crate) fn mark_shift_register(memory: &mut Memory) {
+    note(&mut memory.attributes, SHIFT_REGISTER, &[], "", Vec::new());
 }
 
-/// The bytes of one element, if the memory is part of a shift register.
-pub fn shift_register(memory: &Memory) -> Option<u32> {
-    decision(memory, SHIFT_REGISTER).map(|word| word.count)
+pub fn is_shift_register(memory: &Memory) -> bool {
+    memory.attributes.get(SHIFT_REGISTER).is_some()
 }
 
 pub(crate) fn mark_delay_line(memory: &mut Memory) {
@@ -51,13 +52,42 @@ pub fn delay_line(memory: &Memory) -> Option<u32> {
     decision(memory, DELAY_LINE).map(|ring| ring.count).filter(|&bytes| bytes == memory.bytes)
 }
 
-pub(crate) fn mark_banks(memory: &mut Memory, banks: u32, bank_bytes: u32, reason: &str) {
-    note(&mut memory.attributes, BANKING, &[banks, bank_bytes], reason, Vec::new());
+/// `shape` is the number of banks and the bytes of their words, where the source has a say in them.
+pub(crate) fn mark_banks(memory: &mut Memory, shape: Option<[u32; 2]>, reason: &str) {
+    note(&mut memory.attributes, BANKING, shape.as_ref().map_or(&[], |shape| shape), reason, Vec::new());
 }
 
-/// The banks of the array that the memory is part of, and the bytes of a bank's word.
-pub fn banks(memory: &Memory) -> Option<(Decision<'_>, u32)> {
-    Some((decision(memory, BANKING)?, memory.attributes.get(BANKING)?.numbers[1] as u32))
+/// The shape of the array that the memory is part of, if the source had a say in it, and the reason.
+pub fn banks(memory: &Memory) -> Option<(Option<[u32; 2]>, &str)> {
+    let note = memory.attributes.get(BANKING)?;
+    Some((<[i64; 2]>::try_from(&note.numbers[..]).ok().map(|shape| shape.map(|number| number as u32)), &note.texts[0]))
+}
+
+pub(crate) fn mark_lane(memory: &mut Memory, group: u32) {
+    note(&mut memory.attributes, LANE, &[group], "", Vec::new());
+}
+
+/// Banks of one array with the same number here may be put side by side.
+pub(crate) fn lane(memory: &Memory) -> Option<u32> {
+    decision(memory, LANE).map(|group| group.count)
+}
+
+pub(crate) fn mark_guest(memory: &mut Memory, guest: &Memory) {
+    note(&mut memory.attributes, GUEST, &[], &guest.name, Vec::new());
+    memory.attributes.0.last_mut().into_iter().for_each(|note| note.pos = guest.pos);
+}
+
+/// The arrays that `merge` has put into this one.
+pub fn guests(memory: &Memory) -> impl Iterator<Item = (&str, Pos)> {
+    memory.attributes.all(GUEST).map(|note| (note.texts[0].as_str(), note.pos))
+}
+
+/// Has each pragma that names a memory also name what has become of it.
+pub(crate) fn extend_pragmas(info: &mut Loop, successors: impl Fn(MemoryId) -> Vec<MemoryId>) {
+    for pragma in &mut info.pragmas.0 {
+        let more: Vec<MemoryId> = pragma.memories.iter().flat_map(|&memory| successors(memory)).collect();
+        pragma.memories.extend(more);
+    }
 }
 
 pub(crate) fn mark_copies(memory: &mut Memory, copies: u32, reason: &str) {

@@ -12,6 +12,7 @@ mod hoist;
 pub mod layout;
 mod ndrange;
 mod promote;
+mod regroup;
 mod relax;
 mod reuse;
 mod shape;
@@ -36,11 +37,11 @@ pub fn optimize(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kerne
 /// For [`Purpose::Checking`], every access and loop of the source stays as it is written.
 pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kernel, Diagnostic> {
     warnings.extend(ndrange::refusals(&kernel.signature));
-    attributes::check(kernel, warnings)?;
+    let regrouped = obey_grouping(kernel, warnings)?;
     if purpose == Purpose::Checking {
         return ndrange::run(kernel, purpose).map(checked);
     }
-    let mut kernel = checked(ndrange::run(&ndrange::as_one_item(kernel, flatten)?, purpose)?);
+    let mut kernel = checked(ndrange::run(&ndrange::as_one_item(&regrouped, flatten)?, purpose)?);
     flatten(&mut kernel)?;
     warnings.extend(unroll::refusals(&kernel));
     while apply(&mut kernel, hoist::run) {}
@@ -55,6 +56,19 @@ pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
     let mut shaped = shape::shape_for_hardware(kernel);
     apply(&mut shaped, copies::add_copy_indices);
     shaped
+}
+
+/// Checks the memory attributes, and obeys those that say which bytes share a memory.
+fn obey_grouping(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kernel, Diagnostic> {
+    let mut kernel = kernel.clone();
+    if regroup::members::are_marked(&kernel) {
+        apply(&mut kernel, trip_count::run);
+        apply(&mut kernel, regroup::members::run);
+    }
+    attributes::check(&kernel, warnings)?;
+    let merged = regroup::merge::run(&kernel)?;
+    apply(&mut kernel, |_| merged);
+    Ok(kernel)
 }
 
 /// Unrolls loops and turns arrays into values. Taps are constant only after unrolling, and shifts must not be unrolled.

@@ -120,3 +120,33 @@ __kernel void smear(__global const int *restrict x, __global int *restrict y, in
 }
 //! run: smear i32[60]=bits i32[60]=zero i32=60
 //! report: * memories[name=same].kind = array
+
+// The loop is unrolled, so the line steps three times in an iteration.
+__kernel void thrice(__global const int *restrict x, __global int *restrict y, int n) {
+  int triple[200] = {0};
+#pragma unroll 3
+  for (int i = 0; i < n; i++) {
+#pragma unroll
+    for (int k = 0; k < 199; k++) triple[k] = triple[k + 1];
+    triple[199] = x[i];
+    y[i] = triple[0] - triple[199];
+  }
+}
+//! run: thrice i32[700]=bits i32[700]=zero i32=700
+//! report: * loops[line=128].ii = 1
+//! report: * memories[name=triple].banks = 3
+
+// The width of a row is known only at run time.
+__kernel void any_width(__global const int *restrict x, __global int *restrict y, int width, int n) {
+  int above[500] = {0};
+  for (int i = 0; i < n; i++) {
+#pragma unroll
+    for (int k = 499; k > 0; k--) above[k] = above[k - 1];
+    above[0] = x[i];
+    y[i] = above[0] - above[width];
+  }
+}
+//! run: any_width i32[1200]=bits i32[1200]=zero i32=123 i32=1200
+//! run: any_width i32[1200]=bits i32[1200]=zero i32=1 i32=1200
+//! run: any_width i32[1200]=bits i32[1200]=zero i32=499 i32=1200
+//! report: a10gx loops[line=142].ii = 1

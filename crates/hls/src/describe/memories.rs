@@ -58,15 +58,22 @@ pub fn memories(
             describe_rams(&mut row, plan, &banks);
             row.ports = port_rows(banks.iter().map(|id| users.remove(id).unwrap_or_default()), &row);
         }
-        row
+        let guest = |(name, pos): (&str, Pos)| report::Memory {
+            name: name.into(),
+            place: place(sources, pos),
+            ram_blocks: 0,
+            why: vec![format!("`merge` puts it in the RAM of `{}`, which is counted there.", row.name)],
+            ..row.clone()
+        };
+        [vec![row.clone()], layout::guests(memory).map(guest).collect()].concat()
     };
-    arrays.into_values().map(describe).collect()
+    arrays.into_values().flat_map(describe).collect()
 }
 
 fn kind(memory: &Memory) -> &'static str {
     match memory.space {
         Space::Constant(_) => "table",
-        _ if layout::shift_register(memory).is_some() => "shift register",
+        _ if layout::is_shift_register(memory) => "shift register",
         _ => "array",
     }
 }
@@ -74,7 +81,7 @@ fn kind(memory: &Memory) -> &'static str {
 fn why_registers(memory: &Memory) -> &'static str {
     if memory.attributes.get("register").is_some() {
         "Registers: `register` asks for them."
-    } else if layout::shift_register(memory).is_some() {
+    } else if layout::is_shift_register(memory) {
         "Registers: no gap between its taps is long enough for a delay line."
     } else {
         "Registers: its indices are constants, or choose among few words; `memory` keeps it in RAM."
@@ -88,16 +95,16 @@ fn counted(count: u32, one: &str, many: &str) -> String {
 fn describe_rams(row: &mut report::Memory, plan: &Plan, banks: &[MemoryId]) {
     let (memory, device) = (&plan.facts.kernel.memories[banks[0]], &plan.board.device);
     let specs = banks.iter().map(|&id| ports::ram_spec(plan.facts, id, device));
-    let spec = specs.max_by_key(|spec| spec.depth).expect("the array has a RAM");
+    let spec = specs.max_by_key(|spec| (spec.depth, spec.width)).expect("the array has a RAM");
     row.implementation = spec.implementation_on(device).name().into();
     (row.banks, row.bank_width_bits, row.bank_depth) = (banks.len() as u32, spec.width, spec.depth / row.copies);
     if layout::delay_line(memory).is_some() {
         let lines = counted(row.banks, "delay line", "delay lines");
         return row.why.push(format!("{lines}: each holds a gap between taps, and the taps are registers."));
     }
-    if let Some((decision, bytes)) = layout::banks(memory) {
-        (row.banks, row.bank_width_bits) = (decision.count, bytes * 8);
-        row.why.push(format!("{}: {}.", counted(row.banks, "bank", "banks"), decision.reason));
+    if let Some((shape, reason)) = layout::banks(memory) {
+        shape.into_iter().for_each(|[banks, bytes]| (row.banks, row.bank_width_bits) = (banks, bytes * 8));
+        row.why.push(format!("{}: {reason}.", counted(row.banks, "bank", "banks")));
     }
     let reason = match row.replicates {
         1 => "no bank is read twice in a cycle",

@@ -13,7 +13,7 @@ pub use rounds::Order;
 
 use crate::affine::Affine;
 use crate::arrange::Fabric;
-use crate::layout;
+use crate::{attributes, layout};
 use address::Addresses;
 use crossbar::Crossbar;
 use rounds::Round;
@@ -32,14 +32,21 @@ pub fn run(kernel: &Kernel, fabric: &Fabric) -> Option<Kernel> {
         }
         let usage = Usage::new(&affine, memory, accesses);
         let choose::Choice { scheme, lanes, reason } = choose::choose(&usage, &order, fabric);
-        layout::mark_banks(&mut memories[id], scheme.banks() as u32 / lanes, lanes * usage.word, &reason);
+        let is_asked = ["numbanks", "bank_bits", "bankwidth"].iter().any(|name| memory.attributes.get(name).is_some());
+        let shape = is_asked.then(|| [scheme.banks() as u32 / lanes, lanes * usage.word]);
+        layout::mark_banks(&mut memories[id], shape, &reason);
         any = true;
         if scheme.banks() > 1 {
             let placements = usage.placements(&scheme);
             rounds::gather(&usage, &order, &placements)
                 .into_iter()
                 .for_each(|round| rounds.entry(round.at).or_default().push(round));
-            let banks = split(&memories[id], &scheme, usage.word).into_iter().map(|bank| memories.push(bank)).collect();
+            let parts = split(&memories[id], &scheme, usage.word);
+            let add = |(mut bank, number): (Memory, u32)| {
+                layout::mark_lane(&mut bank, if is_asked { number / lanes } else { 0 });
+                memories.push(bank)
+            };
+            let banks = parts.into_iter().zip(0..).map(add).collect();
             arrays.insert(id, Array { usage, scheme, placements, banks });
         }
     }
@@ -53,7 +60,7 @@ pub fn run(kernel: &Kernel, fabric: &Fabric) -> Option<Kernel> {
 
 fn split(memory: &Memory, scheme: &Scheme, word: u32) -> Vec<Memory> {
     let bytes = scheme.bank_bytes(memory.bytes);
-    let bank = |space| Memory { space, bytes, strides: Vec::new(), ..memory.clone() };
+    let bank = |space| Memory { space, bytes, strides: vec![attributes::element_bytes(memory)], ..memory.clone() };
     let Space::Constant(table) = &memory.space else { return vec![bank(memory.space.clone()); scheme.banks()] };
     let mut tables = vec![vec![0; bytes as usize]; scheme.banks()];
     for (data, offset) in table.chunks_exact(word as usize).zip((0..).step_by(word as usize)) {
@@ -82,11 +89,8 @@ impl<'a> Pass<'a> for Banks<'_, 'a> {
         match rewriter.old[value].op {
             Op::Loop(id) => {
                 let new = rewriter.open_loop(id);
-                for pragma in &mut ir.kernel_mut().loops[new].pragmas.0 {
-                    let banks =
-                        pragma.memories.iter().filter_map(|memory| arrays.get(memory)).flat_map(|array| &array.banks);
-                    pragma.memories.extend(banks.copied().collect::<Vec<_>>());
-                }
+                let banks = |memory| arrays.get(&memory).map(|array| array.banks.clone()).unwrap_or_default();
+                layout::extend_pragmas(&mut ir.kernel_mut().loops[new], banks);
                 let counter = ir.carried(ir.constant(0u8, OFFSET_BITS));
                 ir.set_next(counter, counter.plus(1));
                 self.counters.insert(id, counter);

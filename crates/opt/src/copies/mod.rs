@@ -88,7 +88,7 @@ impl Array {
     /// The loop whose iterations take copies, with their number; and the reason.
     fn decide(&self, kernel: &Kernel, fits: impl Fn(u32) -> bool) -> (Option<(LoopId, u32)>, String) {
         let memory = &kernel.memories[self.banks[0]];
-        if layout::shift_register(memory).is_some() || !self.accesses.iter().any(|&value| kernel[value].is_store()) {
+        if layout::is_shift_register(memory) || !self.accesses.iter().any(|&value| kernel[value].is_store()) {
             return (None, "it is not refilled".into());
         }
         let is_around = |&id: &LoopId| self.accesses.iter().all(|&value| kernel.is_inside(value, id));
@@ -96,7 +96,7 @@ impl Array {
         let fresh: Vec<LoopId> =
             loops.filter(|&id| fresh::starts_afresh(kernel, &self.banks, &self.accesses, id)).collect();
         let useful = fresh.iter().find_map(|&id| Some((id, self.useful_copies(kernel, id)?)));
-        let asked = memory.attributes.get("private_copies").filter(|asked| asked.numbers[0] > 0);
+        let asked = attributes::asked_copies(memory);
         let Some(id) = useful.map(|(id, _)| id).or(fresh.last().copied()) else {
             return (None, "no loop is known to start each iteration with it afresh".into());
         };

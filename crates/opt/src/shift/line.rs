@@ -5,9 +5,13 @@
 use super::sweep::{Source, Sweep};
 use sluice_ir::*;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 /// A shorter gap is cheaper in registers.
 const MIN_GAP: i64 = 16;
+const MIN_RING: i64 = 8;
+/// The most registers that a computed index chooses among.
+const MAX_CHOICES: usize = 1024;
 /// The most lanes, or stray words, that a sweep is taken apart into.
 const MAX_PIECES: i64 = 1 << 19;
 
@@ -25,15 +29,51 @@ pub struct Span {
     pub high: i64,
 }
 
+impl Span {
+    pub fn cells(&self) -> RangeInclusive<Cell> {
+        (self.lane, self.low)..=(self.lane, self.high)
+    }
+
+    fn shifts(&self) -> bool {
+        matches!(self.source, Source::Shift(_))
+    }
+}
+
+/// A loop that steps or fills a gap.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct User {
+    site: LoopId,
+    predicate: Value,
+    /// For a step that can share its visit to the rings with others: the body that it is in.
+    body: Option<Scope>,
+}
+
+fn share_visit(a: &User, b: &User) -> bool {
+    a.body.is_some() && a.body == b.body
+}
+
 pub struct Gap {
     pub length: i64,
-    /// The loops that step it or fill it, with their conditions. Gaps with the same length and users move together.
-    pub users: Vec<(LoopId, Value, bool)>,
+    pub rings: u32,
+    /// In program order. Gaps with the same length and users move together.
+    pub users: Vec<User>,
+}
+
+impl Gap {
+    pub fn ring_words(&self) -> u64 {
+        self.length as u64 / u64::from(self.rings)
+    }
+
+    pub fn steps_again_after(&self, site: LoopId) -> bool {
+        self.users.windows(2).any(|pair| pair[0].site == site && share_visit(&pair[0], &pair[1]))
+    }
 }
 
 pub struct Line {
     pub word: u32,
     lanes: i64,
+    /// Each cell takes the word of its neighbour on this side. Zero if the array is only filled.
+    pub side: i64,
     pub spans: Vec<Span>,
     pub taps: BTreeSet<Cell>,
     /// By their lowest cell. Each lies between two taps, and wholly inside or outside each span.
@@ -41,26 +81,37 @@ pub struct Line {
 }
 
 impl Line {
-    /// `tapped` are the words that the kernel names one by one.
-    pub fn new(memory: &Memory, word: u32, sweeps: &[(LoopId, Sweep)], tapped: &[i64]) -> Option<Self> {
+    /// `others` are the array's accesses outside its sweeps.
+    pub fn new(kernel: &Kernel, word: u32, sweeps: &[(LoopId, Sweep)], others: &[Value]) -> Option<Self> {
         let shift = |(_, sweep): &(LoopId, Sweep)| if let Source::Shift(by) = sweep.source { Some(by) } else { None };
-        let distance = sweeps.iter().find_map(shift).unwrap_or(1);
-        if sweeps.iter().filter_map(shift).any(|other| other != distance) {
+        let (distance, id) = (sweeps.iter().find_map(shift).unwrap_or(0), sweeps[0].1.memory);
+        let (memory, lanes, side) = (&kernel.memories[id], distance.abs().max(1), distance.signum());
+        let index = |value: &Value| Some(kernel.constant_u64(kernel[*value].args[1])? as i64 / i64::from(word));
+        let computed: Vec<&Value> = others.iter().filter(|value| index(value).is_none()).collect();
+        let is_read = |value: &&Value| distance.abs() == 1 && !kernel[**value].is_store();
+        if sweeps.iter().filter_map(shift).any(|other| other != distance) || !computed.iter().all(is_read) {
             return None;
         }
-        let (lanes, words) = (distance.abs(), i64::from(memory.bytes / word));
-        let mut line = Self { word, lanes, spans: Vec::new(), taps: BTreeSet::new(), gaps: BTreeMap::new() };
+        let words = i64::from(memory.bytes / word);
+        let mut line = Self { word, lanes, side, spans: Vec::new(), taps: BTreeSet::new(), gaps: BTreeMap::new() };
         for &(site, sweep) in sweeps {
             line.add_spans(site, sweep, words)?;
         }
         line.join_spans();
-        line.taps = tapped.iter().map(|&index| line.cell(index)).collect();
+        line.taps =
+            others.iter().filter_map(index).filter(|&index| index < words).map(|index| line.cell(index)).collect();
         for span in &line.spans {
-            let feeds = if distance > 0 { span.high + 1 } else { span.low - 1 };
+            let feeds = if side > 0 { span.high + 1 } else { span.low - 1 };
             line.taps.extend([span.low, span.high].map(|place| (span.lane, place)));
-            line.taps.extend(matches!(span.source, Source::Shift(_)).then_some((span.lane, feeds)));
+            line.taps.extend(span.shifts().then_some((span.lane, feeds)));
         }
         line.find_gaps(if memory.attributes.get("register").is_some() { i64::MAX } else { MIN_GAP });
+        // Nothing else may look at the rings, or restart them, between the steps that share a visit.
+        let declarations = kernel.insts.values().filter(|inst| inst.op == Op::Declare(id)).count();
+        line.add_users(kernel, computed.is_empty() && declarations <= 1);
+        if !computed.is_empty() {
+            line.tap_the_rest(words)?;
+        }
         Some(line)
     }
 
@@ -100,23 +151,40 @@ impl Line {
     }
 
     fn find_gaps(&mut self, least: i64) {
-        for span in self.spans.iter().filter(|span| matches!(span.source, Source::Shift(_))) {
-            let places: Vec<i64> =
-                self.taps.range((span.lane, span.low)..=(span.lane, span.high)).map(|tap| tap.1).collect();
+        for span in self.spans.iter().filter(|span| span.shifts()) {
+            let places: Vec<i64> = self.taps.range(span.cells()).map(|tap| tap.1).collect();
             for pair in places.windows(2) {
                 let length = pair[1] - pair[0] - 1;
                 if length < least {
                     self.taps.extend((pair[0] + 1..pair[1]).map(|place| (span.lane, place)));
                 } else {
-                    self.gaps.insert((span.lane, pair[0] + 1), Gap { length, users: Vec::new() });
+                    self.gaps.insert((span.lane, pair[0] + 1), Gap { length, rings: 1, users: Vec::new() });
                 }
             }
         }
+    }
+
+    fn add_users(&mut self, kernel: &Kernel, shares_visits: bool) {
         for span in &self.spans {
-            let user = (span.site, span.predicate, matches!(span.source, Source::Shift(_)));
-            self.gaps
-                .range_mut((span.lane, span.low)..=(span.lane, span.high))
-                .for_each(|(_, gap)| gap.users.push(user));
+            let body =
+                Some(kernel.loops[span.site].parent).filter(|body| shares_visits && span.shifts() && body.is_some());
+            let user = User { site: span.site, predicate: span.predicate, body };
+            self.gaps.range_mut(span.cells()).for_each(|(_, gap)| gap.users.push(user));
         }
+        self.gaps.retain(|&(lane, start), gap| {
+            let rings = gap.users.chunk_by(share_visit).map(<[User]>::len).max().unwrap_or(1) as i64;
+            let kept = if gap.length / rings < MIN_RING { 0 } else { gap.length - gap.length % rings };
+            self.taps.extend((start + kept..start + gap.length).map(|place| (lane, place)));
+            (gap.length, gap.rings) = (kept, rings as u32);
+            kept > 0
+        });
+    }
+
+    /// A computed index can name any word, so each that is in no gap must be a register.
+    fn tap_the_rest(&mut self, words: i64) -> Option<()> {
+        let starts = std::iter::once(0).chain(self.gaps.iter().map(|(cell, gap)| cell.1 + gap.length));
+        let rest = starts.zip(self.gaps.keys().map(|cell| cell.1).chain([words])).flat_map(|(start, end)| start..end);
+        let cells: Vec<Cell> = rest.take(MAX_CHOICES + 1).map(|place| (0, place)).collect();
+        (cells.len() <= MAX_CHOICES).then(|| self.taps.extend(cells))
     }
 }

@@ -1,0 +1,24 @@
+// The classic tiled matrix product: each work-item loads one word of two tiles, then reads a row and a column.
+
+__attribute__((reqd_work_group_size(16, 16, 1)))
+__kernel void product(__global const int *restrict a, __global const int *restrict b, __global int *restrict c, int n) {
+  __local int left[16][16], right[16][16];
+  int x = get_local_id(0), y = get_local_id(1), sum = 0;
+  for (int t = 0; t < n / 16; t++) {
+    left[y][x] = a[get_global_id(1) * n + t * 16 + x];
+    right[y][x] = b[(t * 16 + y) * n + get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int k = 0; k < 16; k++) sum += left[y][k] * right[k][x];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  c[get_global_id(1) * n + get_global_id(0)] = sum;
+}
+// 64 tiles, each within 15% of 256 cycles.
+//! run: product i32[4096]=bits i32[4096]=bits i32[4096]=zero i32=64 global=64,64 group=16,16
+//! cycles: a10gx <= 18841
+//! report: * memories[name=left].banks = 16
+//! report: * memories[name=right].banks = 16
+//! report: * memories[name=left].replicates = 1
+//! report: * memories[name=right].replicates = 1
+//! report: * memories[name=right].copies = 2

@@ -30,6 +30,9 @@ for test in "${tests[@]}"; do
         :
     elif grep -qE 'image[123]d|sampler_t|int64_(base|extended)_atomics|clc?_version_min: *2' "$test"; then
         result=out-of-scope
+    elif [[ $test =~ /(clz-optimizations|constant-load|pyrit-wpa-psk)\.cl$ ]]; then
+        # Each reaches past the end of a buffer, which Sluice reports and PoCL lets pass.
+        result=overruns
     elif [ "$(verdict "$test" env OCL_ICD_VENDORS=pocl.icd)" = pass ]; then
         result=FAIL
         failures=$((failures + 1))

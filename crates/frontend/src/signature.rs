@@ -34,32 +34,11 @@ pub fn read(module: &Module, function: Val, log: &mut Log) -> Result<Signature> 
     let mut signature =
         Signature { name, pos, attributes, required_group_size: sizes.try_into().ok(), ..Default::default() };
     signature.is_ndrange = is_ndrange(function, &signature);
-    check_attributes(&mut signature, log)?;
-    Ok(signature)
-}
-
-fn check_attributes(signature: &mut Signature, log: &mut Log) -> Result<()> {
     if let Some(task) = signature.attributes.get("task").filter(|_| signature.is_ndrange) {
         let message = format!("`task` has no effect, because `{}` has several work-items", signature.name);
         log.report(Diagnostic::warning("no-effect", task.pos, message, "remove it, or loop in place of using ids"));
     }
-    let Some(simd) = signature.attributes.get("num_simd_work_items").filter(|simd| simd.numbers != [1]) else {
-        return Ok(());
-    };
-    let lanes = simd.numbers[0];
-    match signature.required_group_size {
-        Some([size, ..]) if i64::from(size) % lanes != 0 => {
-            let message = format!("`num_simd_work_items({lanes})` does not divide the group's first size, {size}");
-            return Err(Diagnostic::error("attribute", simd.pos, message, format!("use a divisor of {size}")));
-        }
-        Some(_) => {}
-        None => {
-            let message = "`num_simd_work_items` has no effect, because the size of a group is not fixed";
-            log.report(Diagnostic::warning("no-effect", simd.pos, message, "add `reqd_work_group_size`"));
-            signature.attributes.0.retain(|attribute| attribute.name != "num_simd_work_items");
-        }
-    }
-    Ok(())
+    Ok(signature)
 }
 
 impl<'a> Translator<'a> {

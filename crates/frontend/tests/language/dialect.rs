@@ -129,7 +129,6 @@ fn what_has_no_effect_gets_a_warning() {
         "cl_intel_channels",
     );
     assert_diagnostic("__attribute__((autorun)) void f() {}", "no-effect", 1, "not a kernel");
-    assert_diagnostic("__attribute__((num_simd_work_items(4))) kernel void k() {}", "no-effect", 1, "reqd_work_group");
 }
 
 #[test]
@@ -153,8 +152,6 @@ fn bad_input_is_an_error_at_its_line() {
     assert_diagnostic("int f(int);\nkernel void k(global int *p) {\n*p = f(1); }", "undefined", 3, "`f`");
     assert_diagnostic("int f(int n) {\nreturn f(n); }\nkernel void k() { f(1); }", "recursion", 2, "f calls f");
     assert_diagnostic("kernel void k(image2d_t picture) {}", "unsupported", 1, "`picture`");
-    let simd = "__attribute__((reqd_work_group_size(6, 1, 1), num_simd_work_items(4))) kernel void k() {}";
-    assert_diagnostic(simd, "attribute", 1, "divisor of 6");
 }
 
 #[test]

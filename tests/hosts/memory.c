@@ -80,6 +80,20 @@ static void shared_memory(void) {
     EXPECT(clSetKernelArgSVMPointer(kernel, 0, data), CL_INVALID_ARG_VALUE);
 }
 
+#define EXTENSION(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(platform, #name))
+
+static void unified_memory(void) {
+    cl_int *data = EXTENSION(clSharedMemAllocINTEL)(context, device, NULL, 4, 64, NULL), copy = 0;
+    cl_kernel kernel = build(INCREMENT);
+    *data = 4;
+    OK(EXTENSION(clSetKernelArgMemPointerINTEL)(kernel, 0, data));
+    OK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
+    OK(EXTENSION(clEnqueueMemcpyINTEL)(queue, CL_TRUE, &copy, data, 4, 0, NULL, NULL));
+    EXPECT(copy, 5);
+    OK(EXTENSION(clMemFreeINTEL)(context, data));
+    EXPECT(EXTENSION(clMemFreeINTEL)(context, data), CL_INVALID_VALUE);
+}
+
 /* On a board with two banks. A mapping shows where a buffer lies. */
 static void banks(void) {
     cl_ulong total;
@@ -108,4 +122,4 @@ static void large_local_argument(void) {
 }
 
 MAIN(SCENARIO(mapping), SCENARIO(host_pointer), SCENARIO(sub_buffers), SCENARIO(rectangles), SCENARIO(shared_memory),
-     SCENARIO(banks), SCENARIO(large_local_argument))
+     SCENARIO(unified_memory), SCENARIO(banks), SCENARIO(large_local_argument))

@@ -1,7 +1,7 @@
 //! The table through which the loader calls the driver, and the symbols by which it finds that.
 
 use crate::entry::*;
-use crate::{buffer, event, platform, program};
+use crate::{buffer, event, kernel, platform, program, svm, usm};
 use opencl_sys::{cl_icd::cl_icd_dispatch, *};
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
@@ -82,6 +82,12 @@ unsafe fn extension(name: *const c_char) -> *const c_void {
         "clCreateBufferWithPropertiesINTEL" => buffer::clCreateBufferWithProperties as *const c_void,
         "clGetProfileInfoIntelFPGA" | "clGetProfileInfoAltera" => event::clGetProfileInfoIntelFPGA as *const c_void,
         "clGetProfileDataDeviceIntelFPGA" => program::clGetProfileDataDeviceIntelFPGA as *const c_void,
+        "clHostMemAllocINTEL" => usm::clHostMemAllocINTEL as *const c_void,
+        "clDeviceMemAllocINTEL" | "clSharedMemAllocINTEL" => usm::clDeviceMemAllocINTEL as *const c_void,
+        "clMemFreeINTEL" | "clMemBlockingFreeINTEL" => usm::clMemFreeINTEL as *const c_void,
+        "clSetKernelArgMemPointerINTEL" => kernel::clSetKernelArgSVMPointer as *const c_void,
+        "clEnqueueMemcpyINTEL" => svm::clEnqueueSVMMemcpy as *const c_void,
+        "clEnqueueMemFillINTEL" => svm::clEnqueueSVMMemFill as *const c_void,
         _ => std::ptr::null(),
     }
 }

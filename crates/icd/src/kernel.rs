@@ -118,6 +118,16 @@ impl Kernel {
     }
 }
 
+fn attributes(signature: &Signature) -> String {
+    let required = signature.required_group_size.map(|sizes| ("reqd_work_group_size", sizes.map(i64::from).to_vec()));
+    let others = signature.attributes.0.iter().map(|attribute| (&*attribute.name, attribute.numbers.clone()));
+    let spell = |(name, numbers): (&str, Vec<i64>)| match &numbers[..] {
+        [] => name.to_owned(),
+        _ => format!("{name}({})", numbers.iter().map(i64::to_string).collect::<Vec<_>>().join(",")),
+    };
+    required.into_iter().chain(others).map(spell).collect::<Vec<_>>().join(" ")
+}
+
 fn type_qualifiers(param: &Param) -> cl_bitfield {
     let known = [
         ("pipe", CL_KERNEL_ARG_TYPE_PIPE),
@@ -187,7 +197,7 @@ entry_points! {
             CL_KERNEL_REFERENCE_COUNT => answer.one(kernel.references()),
             CL_KERNEL_CONTEXT => answer.one(kernel.program.context.handle()),
             CL_KERNEL_PROGRAM => answer.one(kernel.program.handle()),
-            CL_KERNEL_ATTRIBUTES => answer.text(&kernel.signature.required_group_size.map_or(String::new(), |[x, y, z]| format!("reqd_work_group_size({x},{y},{z})"))),
+            CL_KERNEL_ATTRIBUTES => answer.text(&attributes(&kernel.signature)),
             _ => Err(CL_INVALID_VALUE),
         }
     }

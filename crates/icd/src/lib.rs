@@ -24,3 +24,4 @@ mod queue;
 mod rectangle;
 mod svm;
 mod transfer;
+mod usm;

@@ -68,6 +68,11 @@ impl Device {
         drop(state);
         self.changed.notify_all();
         drop(retired);
+    }
+
+    /// Ends a turn in which kernels ran. The lock is not fair, so a thread that runs them in a loop must stand aside.
+    fn give_way(&self, state: MutexGuard<State>) {
+        self.publish(state);
         if self.contenders.load(Relaxed) > 0 {
             thread::sleep(Duration::from_micros(20));
         }
@@ -148,7 +153,7 @@ impl Device {
         let mut state = self.state();
         state.polls += 1;
         state.chip.step(false);
-        self.publish(state);
+        self.give_way(state);
     }
 
     /// Whether the command succeeded.
@@ -164,7 +169,7 @@ impl Device {
             }
             state.polls += 1;
             match state.chip.step(true) {
-                Pace::Busy => self.publish(state),
+                Pace::Busy => self.give_way(state),
                 Pace::Stuck => self.pause(state),
                 Pace::Idle => drop(self.changed.wait(state)),
             }
@@ -198,7 +203,7 @@ impl Device {
                 state.attendant = None;
                 return;
             } else if asleep_at == Some(state.polls) && state.chip.step(false) == Pace::Busy {
-                self.publish(state);
+                self.give_way(state);
             } else {
                 asleep_at = Some(state.polls);
                 drop(self.changed.wait_timeout_while(state, ASLEEP_AFTER, |state| state.chip.agenda.due.is_empty()));

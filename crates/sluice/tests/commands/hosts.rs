@@ -13,7 +13,7 @@ macro_rules! scenarios {
 }
 
 scenarios! {
-    memory "": mapping, host_pointer, sub_buffers, rectangles, shared_memory, large_local_argument;
+    memory "": mapping, host_pointer, sub_buffers, rectangles, shared_memory, unified_memory, large_local_argument;
     memory "--board de5net": banks;
     events "": user_events, out_of_order, sleeping_host, polling_host, threads, early_release;
     events "--on interpreter": long_chain;

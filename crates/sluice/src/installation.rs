@@ -29,9 +29,21 @@ pub fn quote(text: &OsStr) -> String {
     shlex::try_quote(&text.to_string_lossy()).expect("paths and variables hold no NUL").into_owned()
 }
 
-/// Comparing is as quick as hashing would be, and mends a file that is damaged or from another release.
+/// Mends a file that is damaged or from another release.
 fn ensure(path: &Path, contents: &[u8]) -> Result<(), String> {
     if std::fs::read(path).is_ok_and(|found| found == contents) { Ok(()) } else { files::write(path, contents) }
+}
+
+/// The driver is too large to compare at each start, so a whole copy is marked with the executable's own time.
+fn ensure_driver(path: &Path, executable: &Path) -> Result<(), String> {
+    let built = executable.metadata().and_then(|metadata| metadata.modified()).ok();
+    if path.metadata().is_ok_and(|found| found.len() == DRIVER.len() as u64 && built.is_some() && found.modified().ok() == built) {
+        return Ok(());
+    }
+    ensure(path, DRIVER)?;
+    // Without the mark, the next start only compares again.
+    _ = built.map(|time| std::fs::File::open(path).and_then(|file| file.set_modified(time)));
+    Ok(())
 }
 
 fn ensure_link(path: &Path, target: &Path) -> Result<(), String> {
@@ -55,7 +67,7 @@ impl Installation {
         let installation =
             Self { root: files::cached("sdk", &[executable.as_os_str().as_encoded_bytes()], |_| Ok(()))? };
         let (root, driver) = (&installation.root, installation.libraries().join("libsluice_icd.so"));
-        ensure(&driver, DRIVER)?;
+        ensure_driver(&driver, &executable)?;
         ensure(&root.join("vendors/sluice.icd"), &[driver.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
         ensure(
             &root.join("init_opencl.sh"),

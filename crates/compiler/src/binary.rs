@@ -119,7 +119,13 @@ impl Binary {
         }
     }
 
+    pub fn has_option(&self, option: &str) -> bool {
+        self.options.iter().any(|given| given == option)
+    }
+
     pub fn board(&self) -> Result<Board, String> {
-        Board::parse(&self.board)?.at_clock(self.clock_mhz)
+        let mut board = Board::parse(&self.board)?;
+        board.memory.interleave_bytes.take_if(|_| self.has_option(crate::NO_INTERLEAVING));
+        board.at_clock(self.clock_mhz)
     }
 }

@@ -10,12 +10,13 @@ pub mod vendor_tables;
 
 pub use advice::advise;
 pub use binary::{Binary, Stage};
-pub use options::Options;
+pub use options::{NO_INTERLEAVING, Options, PROFILE};
 pub use sluice_frontend::{EXTENSIONS, Log, Source};
 pub use sluice_hls::Design;
 pub use sluice_opt::Purpose;
 pub use stack::{STACK_BYTES, with_deep_stack};
 
+use options::for_front_end;
 use sluice_board::Board;
 use sluice_ir::Program;
 use sluice_netlist::verilog;
@@ -31,7 +32,7 @@ impl Binary {
             board.names().map(|name| format!("-DAOCL_BOARD_{}=1", verilog::identifier(name))).collect();
         let text = sluice_frontend::preprocess(
             source,
-            &[&macros, &options.preprocessor[..], &options.language].concat(),
+            &[&macros, &options.preprocessor[..], &for_front_end(&options.language)].concat(),
             log,
         )?;
         Some(Self {
@@ -46,7 +47,7 @@ impl Binary {
 
     /// Finds the errors that do not depend on what it will be linked with.
     pub fn check(&self, log: &mut Log) -> Option<()> {
-        sluice_frontend::check(&self.units().collect::<Vec<_>>(), &self.options, log)
+        sluice_frontend::check(&self.units().collect::<Vec<_>>(), &for_front_end(&self.options), log)
     }
 
     /// The kernels in the form that every engine runs.
@@ -55,7 +56,8 @@ impl Binary {
     }
 
     pub fn program_for(&self, purpose: Purpose, log: &mut Log) -> Option<Program> {
-        let mut program = sluice_frontend::translate_linked(&self.units().collect::<Vec<_>>(), &self.options, log)?;
+        let mut program =
+            sluice_frontend::translate_linked(&self.units().collect::<Vec<_>>(), &for_front_end(&self.options), log)?;
         program.kernels.iter_mut().for_each(|kernel| self.size_locals(kernel));
         let copies = program.kernels.iter().map(sluice_opt::channels::replicate).collect::<Result<Vec<_>, _>>();
         let copies = log.check(copies)?.concat();

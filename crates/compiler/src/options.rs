@@ -24,10 +24,18 @@ const LANGUAGE: &[&str] = &[
     "-cl-std=CL1.1",
     "-cl-std=CL1.2",
     "-cl-std=CL2.0",
-    "-g",
     "-w",
     "-Werror",
 ];
+
+pub const NO_INTERLEAVING: &str = "-no-interleaving";
+pub const PROFILE: &str = "-profile";
+/// An `.aocx` keeps these for the steps after the front end.
+const LATER: &[&str] = &["-g", NO_INTERLEAVING, PROFILE];
+
+pub(crate) fn for_front_end(options: &[String]) -> Vec<String> {
+    options.iter().filter(|option| !LATER.contains(&option.as_str())).cloned().collect()
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -64,7 +72,7 @@ impl Options {
                 self.language.push(REASSOCIATION[0].into());
                 self.preprocessor.extend((word == "-cl-fast-relaxed-math").then(|| "-D__FAST_RELAXED_MATH__=1".into()));
             }
-            _ if LANGUAGE.contains(&word) => self.language.push(word.into()),
+            _ if LANGUAGE.contains(&word) || LATER.contains(&word) => self.language.push(word.into()),
             _ => return Ok(PERMISSIONS.contains(&word)),
         }
         Ok(true)

@@ -47,16 +47,37 @@ pub fn cache() -> Result<PathBuf, String> {
     })
 }
 
-/// The cache's folder for `key`. The first time, `fill` makes its contents; it appears only when they are whole.
+/// Lists the checksum of each file that was made for a folder of the cache.
+const CHECKSUMS: &str = ".checksums";
+
+fn checksum(path: &Path) -> Option<String> {
+    Some(blake3::hash(&std::fs::read(path).ok()?).to_hex().to_string())
+}
+
+fn is_intact(folder: &Path) -> bool {
+    let listed = read_json(&folder.join(CHECKSUMS)).unwrap_or_default();
+    listed
+        .as_object()
+        .is_some_and(|sums| sums.iter().all(|(name, sum)| checksum(&folder.join(name)).as_deref() == sum.as_str()))
+}
+
+/// The cache's folder for `key`. `fill` makes its files the first time, and again if one is damaged; it appears only
+/// when they are whole.
 pub fn cached(kind: &str, key: &[&[u8]], fill: impl FnOnce(&Path) -> Result<(), String>) -> Result<PathBuf, String> {
     let mut hasher = blake3::Hasher::new();
     key.iter().for_each(|part| _ = hasher.update(&part.len().to_le_bytes()).update(part));
     let root = cache()?;
     let folder = root.join(format!("{kind}-{}", &hasher.finalize().to_hex()[..24]));
-    if !folder.is_dir() {
+    if !is_intact(&folder) {
         let scratch = tempfile::tempdir_in(&root).map_err(|error| failure("write in", &root, error))?;
         fill(scratch.path())?;
+        let made = std::fs::read_dir(scratch.path()).into_iter().flatten().flatten();
+        let sums = made.filter_map(|file| Some((file.file_name().into_string().ok()?, checksum(&file.path())?)));
+        write(&scratch.path().join(CHECKSUMS), serde_json::Value::from_iter(sums).to_string())?;
         // Another process may have finished the same work first.
+        if folder.is_dir() && !is_intact(&folder) {
+            _ = std::fs::remove_dir_all(&folder);
+        }
         std::fs::rename(scratch.path(), &folder)
             .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(failure("write", &folder, error)) })?;
     }

@@ -7,7 +7,7 @@ use crate::memory::Allocator;
 use crate::printing::Printout;
 use crate::{Action, Ended, Event, Executable, Job, Status};
 use memmap2::MmapMut;
-use sluice_ir::Standstill;
+use sluice_ir::{Diagnostic, Standstill};
 use std::collections::VecDeque;
 use std::io::IsTerminal;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -39,6 +39,8 @@ pub(crate) struct Chip {
     pub before_printing: fn(),
     /// Whether an error in a kernel has been printed.
     pub has_faulted: bool,
+    /// Whether the host may yet launch a kernel that others wait for.
+    pub expects_more: bool,
     nanoseconds: f64,
     /// For each kernel, the launches that wait only for it to be free. No line is empty.
     lines: Vec<VecDeque<(Job, Ticket)>>,
@@ -71,6 +73,7 @@ impl Chip {
             agenda,
             before_printing,
             has_faulted: false,
+            expects_more: true,
             nanoseconds: 1.0,
             lines,
             running,
@@ -226,7 +229,16 @@ impl Chip {
             states[job.kernel] = KernelState::HeldBack;
         }
         self.running.iter().for_each(|Running { job, .. }| states[job.kernel] = KernelState::Running(&job.launch));
-        judge(&executable.program, standstill, &states)
+        match judge(&executable.program, standstill, &states) {
+            Verdict::Waiting(warning) if !self.expects_more => {
+                let message = "deadlock: a kernel waits for a partner that never comes";
+                Verdict::Deadlock(Diagnostic {
+                    notes: warning.notes,
+                    ..Diagnostic::error("deadlock", warning.pos, message, warning.fix)
+                })
+            }
+            verdict => verdict,
+        }
     }
 
     /// Prints an error, and fails every launch that is running.

@@ -93,6 +93,11 @@ impl Device {
         self.has_faulted.load(Relaxed)
     }
 
+    /// Promises that nothing more will be submitted, so a kernel that waits for one not yet launched is in a deadlock.
+    pub fn expect_no_more(&self) {
+        self.state().chip.expects_more = false;
+    }
+
     /// For a host with its own buffer for standard output, which must be emptied before a kernel's output is written.
     pub fn before_printing(&self, flush: fn()) {
         self.state().chip.before_printing = flush;

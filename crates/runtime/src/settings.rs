@@ -23,8 +23,13 @@ impl Settings {
             let value = std::env::var(name).ok().filter(|value| !value.is_empty());
             value.map(|value| value.parse().map_err(|_| format!("{name} cannot be `{value}`"))).transpose()
         }
+        let is_set = |vendor| {
+            std::env::var(format!("CL_CONTEXT_EMULATOR_DEVICE_{vendor}"))
+                .is_ok_and(|count| !["", "0"].contains(&&*count))
+        };
+        let asks_for_emulator = ["INTELFPGA", "ALTERA"].into_iter().any(is_set);
         Ok(Self {
-            target: read("SLUICE_ON")?.unwrap_or_default(),
+            target: read("SLUICE_ON")?.unwrap_or(if asks_for_emulator { Target::Emulator } else { Target::default() }),
             board: read("SLUICE_BOARD")?,
             clock_mhz: read("SLUICE_CLOCK")?,
             stall_seed: read("SLUICE_STALL_SEED")?,
@@ -51,9 +56,8 @@ impl Settings {
     /// The board to run on, given the one that a program was built for.
     pub fn board(&self, built_for: Option<Board>) -> Result<Board, String> {
         let board = match (&self.board, built_for) {
-            (Some(name), built_for) => {
-                Board::find(name).map(|named| built_for.filter(|built| built.text == named.text).unwrap_or(named))?
-            }
+            (Some(name), built_for) => Board::find(name)
+                .map(|named| built_for.filter(|built| built.is_same_hardware(&named)).unwrap_or(named))?,
             (None, Some(board)) => board,
             (None, None) => Board::find(DEFAULT_BOARD)?,
         };

@@ -37,7 +37,10 @@ fn ensure(path: &Path, contents: &[u8]) -> Result<(), String> {
 /// The driver is too large to compare at each start, so a whole copy is marked with the executable's own time.
 fn ensure_driver(path: &Path, executable: &Path) -> Result<(), String> {
     let built = executable.metadata().and_then(|metadata| metadata.modified()).ok();
-    if path.metadata().is_ok_and(|found| found.len() == DRIVER.len() as u64 && built.is_some() && found.modified().ok() == built) {
+    if path
+        .metadata()
+        .is_ok_and(|found| found.len() == DRIVER.len() as u64 && built.is_some() && found.modified().ok() == built)
+    {
         return Ok(());
     }
     ensure(path, DRIVER)?;

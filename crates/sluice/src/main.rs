@@ -7,6 +7,9 @@ mod vendor;
 
 use clap::{CommandFactory, Parser};
 use commands::{boards, build, calibrate, diff, doctor, env, exec, manual, new, synth};
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 /// A compiler from OpenCL to FPGA hardware
@@ -61,12 +64,10 @@ pub type Outcome = Result<(), Failure>;
 
 const INTERNAL_ERROR: u8 = 70;
 
-fn run() -> Outcome {
-    let mut words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    if let Some(tool) =
-        vendor::TOOLS.iter().find(|tool| words.first().is_some_and(|path| path.rsplit('/').next() == Some(tool)))
-    {
-        words.splice(..1, ["sluice", tool].map(String::from));
+fn run(mut words: Vec<OsString>) -> Outcome {
+    let name = words.first().and_then(|path| Path::new(path).file_name());
+    if let Some(tool) = vendor::TOOLS.into_iter().find(|&tool| name.is_some_and(|name| name == tool)) {
+        words.splice(..1, ["sluice", tool].map(OsString::from));
     }
     let options = if words.get(1).is_some_and(|word| word == "build") {
         build::take_options(&mut words)?
@@ -90,8 +91,24 @@ fn run() -> Outcome {
     }
 }
 
+/// Printing panics where the output is a closed pipe or a full disk, which is no fault of Sluice's.
+fn stop_when_output_fails() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| match panic.payload().downcast_ref::<String>() {
+        Some(message) if message.starts_with("failed printing to std") => {
+            if !message.contains("Broken pipe") {
+                _ = writeln!(std::io::stderr(), "error: {message}");
+            }
+            std::process::exit(1)
+        }
+        _ => usual(panic),
+    }));
+}
+
 fn main() -> ExitCode {
-    let outcome = std::panic::catch_unwind(|| sluice_compiler::with_deep_stack(run)).ok();
+    stop_when_output_fails();
+    let outcome =
+        std::panic::catch_unwind(|| sluice_compiler::with_deep_stack(|| run(std::env::args_os().collect()))).ok();
     let (status, message) = match outcome {
         Some(Ok(())) => return ExitCode::SUCCESS,
         Some(Err(Failure::Diagnosed)) => return ExitCode::FAILURE,

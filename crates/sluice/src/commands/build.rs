@@ -5,6 +5,7 @@ use crate::{Failure, Outcome, progress};
 use sluice_board::Budget;
 use sluice_compiler::{Binary, Design, Log, Options, Source, output};
 use sluice_ir::{Diagnostic, Pos, Program, Severity};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -32,10 +33,11 @@ pub struct Arguments {
 }
 
 /// Removes the OpenCL build options, whose spelling the parser of the rest cannot describe.
-pub fn take_options(words: &mut Vec<String>) -> Result<Options, Failure> {
+pub fn take_options(words: &mut Vec<OsString>) -> Result<Options, Failure> {
     let (mut options, mut rest) = (Options::default(), std::mem::take(words).into_iter());
+    let text = |word: OsString| word.to_string_lossy().into_owned();
     while let Some(word) = rest.next() {
-        if !options.take(&word, &mut rest).map_err(Failure::Usage)? {
+        if !options.take(&text(word.clone()), &mut rest.by_ref().map(text)).map_err(Failure::Usage)? {
             words.push(word);
         }
     }

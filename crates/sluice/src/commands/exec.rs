@@ -18,7 +18,7 @@ pub struct Arguments {
     random_stalls: Option<u64>,
     /// The host program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
-    command: Vec<String>,
+    command: Vec<std::ffi::OsString>,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -28,5 +28,5 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut command = std::process::Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]).envs(settings.to_environment()).envs(Installation::unpack()?.environment()?);
     command.env_remove(OTHER_DRIVERS);
-    Err(format!("cannot run `{}`: {}", arguments.command[0], command.exec()).into())
+    Err(format!("cannot run `{}`: {}", arguments.command[0].display(), command.exec()).into())
 }

@@ -16,14 +16,14 @@ scenarios! {
     memory "": mapping, host_pointer, sub_buffers, rectangles, shared_memory, unified_memory, large_local_argument;
     memory "--board de5net": banks;
     events "": user_events, out_of_order, sleeping_host, polling_host, threads, early_release;
-    events "--on interpreter": long_chain;
+    events "--on emu": long_chain;
     programs "": linking, pipes, wrong_calls;
 }
 
 #[test]
 fn stray_access_names_its_line_and_fails_the_host() {
     let project = Project::with(&[]).with_host("programs");
-    for target in ["sim", "rtl"] {
+    for target in ["emu", "sim", "rtl"] {
         let ran = project.run(&format!("sluice exec --on {target} -- ./programs out_of_bounds"));
         ran.fails(1, &["<source>:3: error", "offset 16", "[out-of-bounds]", "fix:"]);
     }
@@ -40,6 +40,8 @@ fn kernel_output_keeps_its_place_among_the_hosts() {
 fn exec_gives_the_status_of_its_command() {
     let project = Project::with(&[]);
     project.run("sluice exec -- sh -c 'exit 42'").fails(42, &[]);
+    project.run("sluice exec -- touch $'caf\\xe9'; test -e $'caf\\xe9'").succeeds();
+    project.run("sluice boards >/dev/full").fails(1, &["No space"]);
     project.run("sluice exec -- ./absent").fails(1, &["./absent"]);
     project.run("sluice exec --on moon -- true").fails(2, &["sim"]);
 }
@@ -55,7 +57,8 @@ fn old_cpp_bindings() {
 #[test]
 fn pyopencl_arrays_and_cache() {
     let project = Project::with(&[]);
-    let script = "XDG_CACHE_HOME=$PWD sluice exec -- \"$ROOT/.venv/bin/python\" -B \"$ROOT/tests/hosts/arrays.py\"";
+    let script =
+        "XDG_CACHE_HOME=$PWD sluice exec --on emu -- \"$ROOT/.venv/bin/python\" -B \"$ROOT/tests/hosts/arrays.py\"";
     project.run(script).succeeds();
     project.run("grep -rq SLUICE-AOCX pyopencl").succeeds();
     project.run(script).succeeds();

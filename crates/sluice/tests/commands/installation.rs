@@ -36,3 +36,21 @@ fn manual_and_completions() {
     project.run("sluice manual man; eval \"$(sluice completions bash)\"; complete -p sluice").succeeds();
     assert!(project.read("man/sluice-exec.1").contains("board"));
 }
+
+#[test]
+fn a_damaged_result_in_the_cache_is_made_again() {
+    let key = Project::with(&[]).path("key");
+    let mut fills = 0;
+    let mut fetch = || {
+        let fill = |folder: &Path| {
+            fills += 1;
+            sluice_flow::files::write(&folder.join("model"), "whole")
+        };
+        sluice_flow::files::cached("test", &[key.as_os_str().as_encoded_bytes()], fill).unwrap()
+    };
+    let folder = fetch();
+    std::fs::write(fetch().join("model"), "wh").unwrap();
+    assert_eq!(std::fs::read(fetch().join("model")).unwrap(), b"whole");
+    std::fs::remove_dir_all(folder).unwrap();
+    assert_eq!(fills, 2);
+}

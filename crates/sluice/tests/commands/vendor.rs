@@ -44,3 +44,12 @@ fn scripts_find_what_they_read() {
     project.run("sluice aoc k.cl -march=x86").fails(2, &["emulator"]);
     project.run("sluice aocl flash").fails(2, &["compile-config"]);
 }
+
+#[test]
+fn profiles_are_written_and_shown() {
+    let project = Project::with(&[("k.cl", KERNEL)]).with_host("programs");
+    let script =
+        "sluice aoc -profile=all k.cl; sluice exec -- ./programs stored; sluice aocl report k.aocx profile.mon";
+    assert!(project.run(script).succeeds().contains("cycles"));
+    project.run("sluice aocl profile ./programs stored; grep -q launches profile.json").succeeds();
+}

@@ -22,6 +22,7 @@ test_packages=(
     shellcheck
 )
 python_packages=(
+    mako
     mypy
     numpy
     pyopencl

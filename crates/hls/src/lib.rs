@@ -39,12 +39,14 @@ pub struct Design {
 
 /// The iterations that a float operator takes to feed itself through a ring of partial results.
 pub fn reduction_cycles(board: &Board, operator: Operator, width: u32) -> u32 {
-    Units::new(board).timing(&UnitKey { operator, operands: vec![(width, None); 2], width }).latency + 3
+    Units::new(board).timing(&UnitKey { operator, is_urgent: false, operands: vec![(width, None); 2], width }).latency
+        + 3
 }
 
 /// The top module is `<name>_top`.
 pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, Diagnostic> {
     program.kernels.iter().try_for_each(pipeline_storage::check)?;
+    refusals::mismatched_port(program, board)?;
     let units = Units::new(board);
     let kernels = ports::arrange(&program.kernels, &board.device);
     let facts: Vec<_> = kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();

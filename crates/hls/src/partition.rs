@@ -108,7 +108,8 @@ pub fn cut(graph: &mut Dataflow, facts: &Facts, strategies: &Strategies) -> Part
             | Kind::Write(_)
             | Kind::Call(_)
             | Kind::Answer(_)
-            | Kind::Take(_) => _ = cutter.need_at_home(value),
+            | Kind::Take(_)
+            | Kind::Audit(_) => _ = cutter.need_at_home(value),
             Kind::Loop(id) => cutter.start_loop(id, value),
             _ => {}
         }

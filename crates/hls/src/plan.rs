@@ -14,6 +14,8 @@ use sluice_netlist::Units;
 
 /// No more operations than this take turns at one operator, which bounds its multiplexers.
 const MAX_SHARERS: u32 = 16;
+/// Past this many fast adders, a kernel's recurrences are left as they are.
+const MAX_URGENT: usize = 64;
 /// The largest II that a pragma may ask for.
 const MAX_II: u32 = 1 << 16;
 
@@ -39,9 +41,18 @@ pub enum Bottleneck<'a> {
 }
 
 /// The cheaper come first, and a later one must do better to be taken.
-const ALTERNATIVES: [Strategy; 8] = {
-    let plain = Strategy { forwards: 0, drains: false, is_ring: false, checks: false, spreads: false, restarts: false };
+const ALTERNATIVES: [Strategy; 9] = {
+    let plain = Strategy {
+        forwards: 0,
+        drains: false,
+        is_ring: false,
+        checks: false,
+        spreads: false,
+        restarts: false,
+        runs_ahead: false,
+    };
     [
+        Strategy { runs_ahead: true, ..plain },
         Strategy { spreads: true, ..plain },
         Strategy { forwards: 2, ..plain },
         Strategy { forwards: 4, ..plain },
@@ -64,8 +75,11 @@ pub fn best<'a>(facts: &'a Facts, board: &'a Board, units: &Units) -> Result<Pla
         let with = |changed: &[LoopId]| {
             let mut strategies = best.strategies.clone();
             for &id in changed {
+                let Strategy { spreads, runs_ahead, .. } =
+                    if alternative.is_ring { alternative } else { strategies[id] };
                 strategies[id] = Strategy {
-                    spreads: alternative.spreads || strategies[id].spreads && !alternative.is_ring,
+                    spreads: spreads || alternative.spreads,
+                    runs_ahead: runs_ahead || alternative.runs_ahead,
                     ..alternative
                 };
             }
@@ -77,6 +91,7 @@ pub fn best<'a>(facts: &'a Facts, board: &'a Board, units: &Units) -> Result<Pla
             best = if gains == hopeful { trial } else { with(&gains) };
         }
     }
+    best.hurry_recurrences(units);
     best.share_operators(units);
     Ok(best)
 }
@@ -127,7 +142,14 @@ impl<'a> Plan<'a> {
         let (graph, partition) = loop {
             let mut graph = graph::build(facts, &strategies);
             let partition = partition::cut(&mut graph, facts, &strategies);
-            let torn = torn_loops(&graph, &partition);
+            let mut torn = torn_loops(&graph, &partition);
+            // What goes back to another island stops with the last token, which those past it would wait for.
+            let returns = partition
+                .links
+                .iter()
+                .filter(|link| link.flow == Flow::Back)
+                .filter_map(|link| partition.islands[link.to].scope);
+            torn.extend(returns.filter(|&id| strategies[id].runs_ahead));
             if torn.is_empty() {
                 break (graph, partition);
             }
@@ -162,6 +184,24 @@ impl<'a> Plan<'a> {
     pub fn sizer(&self) -> Sizer<'_> {
         let Self { facts, board, strategies, graph, partition, schedules, .. } = self;
         Sizer { graph, facts, strategies, partition, schedules, board }
+    }
+
+    /// Gives the float additions on each limiting cycle the faster, larger adder.
+    fn hurry_recurrences(&mut self, units: &Units) {
+        for (index, island) in self.partition.islands.iter().enumerate() {
+            while let Some(Limit::Cycle(cycle)) = &self.schedules[index].limit {
+                let (known, is_slow) = (self.graph.urgent.len(), |node: &Value| {
+                    self.graph[*node].kind == Kind::Pure(Operator::FAdd) && !self.graph.urgent.contains(node)
+                });
+                let slow: Vec<Value> = cycle.iter().map(|&(node, _)| node).filter(is_slow).collect();
+                let Some(id) = island.scope.filter(|_| !slow.is_empty() && known < MAX_URGENT) else { break };
+                self.graph.urgent.extend(slow);
+                let context = Context { graph: &self.graph, facts: self.facts, board: self.board, units };
+                let least = pragmas::interval(&self.facts.kernel.loops[id]).map_or(1, |(_, ii)| ii.min(MAX_II));
+                self.schedules[index] =
+                    schedule::schedule(&context, island, speculates(&self.graph, &self.partition, index), least);
+            }
+        }
     }
 
     /// Lets operations take turns at an operator in every island that has cycles to spare.
@@ -261,6 +301,9 @@ impl<'a> Plan<'a> {
         let (facts, kernel) = (self.facts, &self.facts.kernel);
         if alternative.is_ring {
             return self.cost(id) > 2 && self.runs_can_overlap(id);
+        }
+        if alternative.runs_ahead {
+            return matches!(self.interval(id).1, Some(Bottleneck::Exit)) && graph::ahead::is_safe(facts, id);
         }
         if alternative.spreads {
             return self.interval(id).0 > 1

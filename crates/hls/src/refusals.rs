@@ -4,6 +4,7 @@ use crate::describe::loops::limit;
 use crate::plan::Plan;
 use crate::pragmas;
 
+use sluice_board::Board;
 use sluice_ir::*;
 
 /// An `ii` pragma that cannot be met, with the cycle in its way.
@@ -22,6 +23,34 @@ pub fn unreachable_interval(plan: &Plan, program: &Program) -> Result<(), Diagno
         return Err(limit.cycle.iter().fold(error, |error, step| {
             error.with_note(Pos { file: file(&step.place.file), line: step.place.line }, step.to_string())
         }));
+    }
+    Ok(())
+}
+
+/// An I/O channel that does not suit the board's port. A board that lists no ports takes any.
+pub fn mismatched_port(program: &Program, board: &Board) -> Result<(), Diagnostic> {
+    for (channel, id) in program.channels.values().filter_map(|channel| Some((channel, channel.io.as_ref()?))) {
+        let (message, fix) = match board.streams.iter().find(|stream| stream.name == *id) {
+            Some(stream) if stream.width_bits != channel.width => (
+                format!(
+                    "channel `{}` has {} bits, but the port \"{id}\" of `{}` has {}",
+                    channel.name, channel.width, board.name, stream.width_bits
+                ),
+                format!("give the channel a type of {} bits", stream.width_bits),
+            ),
+            None if !board.streams.is_empty() => (
+                format!(
+                    "channel `{}` is tied to the port \"{id}\", which `{}` does not have",
+                    channel.name, board.name
+                ),
+                format!(
+                    "choose one of: {}",
+                    board.streams.iter().map(|stream| &*stream.name).collect::<Vec<_>>().join(", ")
+                ),
+            ),
+            _ => continue,
+        };
+        return Err(Diagnostic::error("channel-port", channel.pos, message, fix));
     }
     Ok(())
 }

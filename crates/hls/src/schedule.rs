@@ -13,8 +13,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 use sluice_board::Board;
 use sluice_ir::*;
-use sluice_netlist::timing::{Time, Timing};
-use sluice_netlist::{Implementation, UnitKey, Units};
+use sluice_netlist::timing::{Time, Timing, ram_read};
+use sluice_netlist::{UnitKey, Units};
 
 /// The II of an island that sees one token in a launch.
 pub const ONCE: u32 = 1 << 24;
@@ -87,10 +87,9 @@ impl Context<'_> {
         let delays = &self.board.device.delays;
         match self.graph[node].kind {
             Kind::Pure(_) => self.units.timing(&self.graph.unit_key(node).expect("it is an operator")),
-            Kind::Read(memory) => match ports::ram_spec(self.facts, memory, &self.board.device).implementation {
-                Some(Implementation::BlockRam) => Timing { latency: 1, head: 2 * delays.lut, tail: delays.block_ram },
-                _ => Timing { latency: 1, head: 2 * delays.lut + delays.lut_ram, tail: 0 },
-            },
+            Kind::Read(memory) => {
+                ram_read(&self.board.device, &ports::ram_spec(self.facts, memory, &self.board.device))
+            }
             Kind::State(_) if !self.graph[node].args.is_empty() => Timing::logic(delays.lut_ram),
             Kind::Write(_) | Kind::Exit => Timing::logic(2 * delays.lut),
             // The condition of a push goes on to the queue's counters.
@@ -124,7 +123,8 @@ pub fn schedule(context: &Context, island: &Island, speculates: bool, least_ii: 
             .map(|users| Limit::Port { memory: users.memory, nodes: users.nodes.clone() })
     };
     let (mut ii, mut limit) = if island.scope.is_some() { problem.least_ii(least_ii) } else { (ONCE, None) };
-    if let Some(more) = users.iter().map(needed).max().filter(|&needed| needed > ii) {
+    if let Some(more) = users.iter().map(needed).max().filter(|&needed| needed > ii || needed == ii && limit.is_some())
+    {
         (ii, limit) = (more, port_limit());
     }
     loop {

@@ -18,6 +18,9 @@ pub fn pools(island: &Island, graph: &Dataflow, units: &Units) -> Vec<Pool> {
         let Some(mut key) = graph.unit_key(node).filter(|key| key.needs_unit() && !key.operator.is_shift()) else {
             continue;
         };
+        if key.is_urgent {
+            continue;
+        }
         key.operands.iter_mut().for_each(|(_, constant)| *constant = None);
         match pools.iter_mut().find(|pool| pool.key == key) {
             Some(pool) => pool.nodes.push(node),

@@ -93,7 +93,7 @@ impl Sizer<'_> {
     /// The cycles between tokens of a loop whose head waits for each exit test.
     pub fn exit_wait(&self, id: LoopId, sizes: &Sizes) -> Option<u64> {
         let (exit, head) = (self.graph.controls[id].exit?, self.partition.find(Some(id), 0)?);
-        (!crate::plan::speculates(self.graph, self.partition, head))
+        (!self.strategies[id].runs_ahead && !crate::plan::speculates(self.graph, self.partition, head))
             .then(|| self.time(exit, sizes) + 1 - sizes.start[head])
     }
 
@@ -145,7 +145,19 @@ impl Sizer<'_> {
                     ),
                     _ => None,
                 });
-                sizes.start[index] = links.chain(replies).max().unwrap_or(0);
+                // A gate is needed only when the access that it holds back is ready, which may be long after it could open.
+                let has_gate = island.members.iter().any(|&node| self.graph[node].kind == Kind::Gate);
+                let onward = island
+                    .outputs
+                    .iter()
+                    .map(|&link| &self.partition.links[link])
+                    .filter(|link| matches!(link.flow, Flow::Along | Flow::Enter | Flow::Leave));
+                let needed = onward
+                    .map(|link| {
+                        sizes.start[link.to].saturating_sub(self.arrival(link, sizes).unwrap_or(0) - sizes.start[index])
+                    })
+                    .min();
+                sizes.start[index] = links.chain(replies).chain(needed.filter(|_| has_gate)).max().unwrap_or(0);
             }
             if before == sizes.start {
                 return;

@@ -74,6 +74,12 @@ impl Operator {
     pub fn evaluate_float(self, args: [u64; 3], from: u32, width: u32) -> u64 {
         use Operator::*;
         let real = |index: usize| decode(args[index], from);
+        if let Some(plain) = self.unflushed() {
+            let flush = |bits: u64| {
+                if bits & FloatFormat::of_width(width).infinity() == 0 { bits & 1 << (width - 1) } else { bits }
+            };
+            return flush(plain.evaluate_float(args.map(flush), from, width));
+        }
         // A double holds over twice a float's digits, so rounding through it is rounding once, except as noted below.
         match self {
             FAdd => encode(real(0) + real(1), width),
@@ -82,6 +88,9 @@ impl Operator {
             FSqrt => encode(real(0).sqrt(), width),
             Fma if width == 32 => encode((real(0) as f32).mul_add(real(1) as f32, real(2) as f32).into(), width),
             Fma => encode(real(0).mul_add(real(1), real(2)), width),
+            FMulAddFlush => {
+                FAddFlush.evaluate_float([FMulFlush.evaluate_float(args, from, width), args[2], 0], from, width)
+            }
             FEq => (real(0) == real(1)).into(),
             FLt => (real(0) < real(1)).into(),
             FLe => (real(0) <= real(1)).into(),

@@ -56,16 +56,30 @@ pub enum Operator {
     /// Towards zero and saturating; a NaN gives 0.
     FToS,
     FToU,
+    /// As hard floating-point blocks compute: a subnormal operand or rounded result is a zero of its sign.
+    FAddFlush,
+    FMulFlush,
+    /// `FAddFlush` of `FMulFlush(a, b)` and `c`.
+    FMulAddFlush,
 }
 
 impl Operator {
     pub fn is_commutative(self) -> bool {
         use Operator::*;
-        matches!(self, Add | Mul | SMul | And | Or | Xor | Eq | FAdd | FMul | FEq)
+        matches!(self, Add | Mul | SMul | And | Or | Xor | Eq | FAdd | FMul | FEq | FAddFlush | FMulFlush)
     }
 
     pub fn is_float(self) -> bool {
         self >= Operator::FAdd
+    }
+
+    /// The operator that it is, apart from subnormals. `FMulAddFlush` has none.
+    pub fn unflushed(self) -> Option<Self> {
+        match self {
+            Operator::FAddFlush => Some(Operator::FAdd),
+            Operator::FMulFlush => Some(Operator::FMul),
+            _ => None,
+        }
     }
 
     pub fn is_division(self) -> bool {
@@ -106,9 +120,9 @@ impl Operator {
                 (Slice(low), &[a]) => low + width <= a,
                 (Concat, _) => args.iter().sum::<u32>() == width,
                 (ZExt | SExt, &[a]) => a <= width,
-                (FAdd | FMul | FDiv, _) => alike(2) && float(width),
+                (FAdd | FMul | FDiv | FAddFlush | FMulFlush, _) => alike(2) && float(width),
                 (FSqrt, _) => alike(1) && float(width),
-                (Fma, _) => alike(3) && float(width),
+                (Fma | FMulAddFlush, _) => alike(3) && float(width),
                 (FEq | FLt | FLe, &[a, b]) => a == b && float(a) && width == 1,
                 (FConvert, &[a]) => float(a) && float(width),
                 (SToF | UToF, &[a]) => a <= 64 && float(width),

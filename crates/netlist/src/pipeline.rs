@@ -12,6 +12,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct UnitKey {
     pub operator: Operator,
+    /// It is on a recurrence, and so is built for the least delay rather than the least area.
+    pub is_urgent: bool,
     /// The width of each, and its value if it is constant.
     pub operands: Vec<(u32, Option<BigUint>)>,
     pub width: u32,
@@ -36,6 +38,8 @@ pub struct Unit {
     pub latency: u32,
     pub timing: Timing,
     pub body: Netlist,
+    /// For a unit that is one DSP block, its instance in Verilog, on the same ports. `body` then only simulates it.
+    pub primitive: Option<String>,
 }
 
 /// Builds each distinct unit once.
@@ -71,7 +75,13 @@ fn build(key: &UnitKey, board: &Board) -> Unit {
         bits.clone().map_or(input, |bits| flat.constant(bits, *width))
     };
     let operands: Vec<_> = key.operands.iter().zip(["a", "b", "c"]).map(operand).collect();
-    flat.output("result", arithmetic::expand(key.operator, &operands, key.width, &board.device));
+    let result = arithmetic::expand(key, &operands, &board.device);
+    if let Some((latency, primitive)) = arithmetic::hard_block(key.operator, key.width, &board.device) {
+        flat.output("result", (0..latency).fold(result, |result, _| flat.delayed(result)));
+        let timing = Timing { latency, head: board.device.delays.lut, tail: board.device.delays.lut };
+        return Unit { key: key.clone(), latency, timing, primitive: Some(primitive), body: flat.finish() };
+    }
+    flat.output("result", result);
     let flat = flat.finish();
 
     let mut cutter = Cutter {
@@ -100,7 +110,7 @@ fn build(key: &UnitKey, board: &Board) -> Unit {
     let end = cutter.finish[flat.outputs[0].1];
     cutter.net.output("result", cutter.at(flat.outputs[0].1, end.stage));
     let timing = Timing { latency: end.stage, head, tail: end.picoseconds };
-    Unit { key: key.clone(), latency: end.stage, timing, body: cutter.net.netlist.take() }
+    Unit { key: key.clone(), latency: end.stage, timing, primitive: None, body: cutter.net.netlist.take() }
 }
 
 struct Cutter<'a> {

@@ -8,6 +8,7 @@ pub mod channels;
 mod copies;
 pub mod dependence;
 mod exclusive;
+mod flush;
 mod hoist;
 pub mod layout;
 mod ndrange;
@@ -23,6 +24,7 @@ mod widen;
 mod words;
 
 pub use arrange::{Fabric, RamCost, arrange_memories};
+pub use flush::flush_subnormals;
 pub use ndrange::Purpose;
 pub use relax::relax;
 

@@ -62,11 +62,14 @@ fn notes(plan: &Plan, id: LoopId) -> Vec<String> {
         .filter(|link| link.flow == Flow::Credit { unless_distinct: true })
         .filter_map(|link| plan.sizer().round_trip(link, &plan.sizes))
         .max();
-    let guesses = plan.graph.controls[id].exit.is_some() && plan.sizer().exit_wait(id, &plan.sizes).is_none();
+    let guesses = plan.graph.controls[id].exit.is_some()
+        && plan.sizer().exit_wait(id, &plan.sizes).is_none()
+        && !strategy.runs_ahead;
     let notes = [
         (strategy.forwards > 0).then(|| format!("Reads of on-chip memory take forwarded stores from the last {} iterations.", strategy.forwards)),
         strategy.checks.then(|| "An iteration waits only if it reads a word of on-chip memory that a recent one is still to write.".into()),
         strategy.spreads.then(|| "A value that passes through several variables has that many iterations to be computed in.".into()),
+        strategy.runs_ahead.then(|| "Loads run ahead of the exit test, so each run reads a little past its end and waits once for memory.".into()),
         strategy.drains.then(|| "Each run waits until the one before has finished with on-chip memory.".into()),
         strategy.is_ring.then(|| "Several runs of this loop share it, so the II holds only while the enclosing loop has enough of them.".into()),
         guesses.then(|| "Iterations start before the exit test of the one before is known; the end of each run costs a few cycles.".into()),
@@ -158,16 +161,16 @@ impl Explainer<'_> {
         };
         let bits = graph[node].args.iter().map(|&arg| graph[arg].width).max().unwrap_or(0);
         let what = match operator {
-            Add | FAdd => "addition",
+            Add | FAdd | FAddFlush => "addition",
             Sub => "subtraction",
-            Mul | SMul | FMul => "multiplication",
+            Mul | SMul | FMul | FMulFlush => "multiplication",
             UDiv | SDiv | FDiv => "division",
             URem | SRem => "remainder",
             Eq | ULt | SLt | FEq | FLt | FLe => "comparison",
             Shl | LShr | AShr => "shift",
             Select => "choice",
             FSqrt => "square root",
-            Fma => "fused multiply-add",
+            Fma | FMulAddFlush => "multiply-add",
             _ if operator.is_float() => "conversion",
             _ => "logic",
         };
@@ -197,7 +200,7 @@ impl Explainer<'_> {
             return ("memory", self.name_of(resource), steps, self.memory_cure(resource));
         }
         let units = cycle.iter().filter_map(|&(node, _)| plan.graph.unit_key(node).filter(|key| key.needs_unit()));
-        let operators: Vec<Operator> = units.map(|key| key.operator).collect();
+        let operators: Vec<Operator> = units.map(|key| key.operator.unflushed().unwrap_or(key.operator)).collect();
         let cure = if !operators.is_empty()
             && [Operator::FAdd, Operator::FMul].iter().any(|&only| operators.iter().all(|&operator| operator == only))
         {

@@ -16,6 +16,7 @@ pub fn build(facts: &Facts, strategies: &Strategies) -> Dataflow {
         shared: RefCell::default(),
         node_of: RefCell::default(),
         active: RefCell::default(),
+        alive: RefCell::default(),
         histories: RefCell::default(),
         recent_indices: RefCell::default(),
         shifted: RefCell::default(),
@@ -39,7 +40,9 @@ pub(super) struct GraphBuilder<'f> {
     shared: RefCell<FxHashMap<(Scope, Kind, Args, u32), Value>>,
     node_of: RefCell<SecondaryMap<Value, Option<Value>>>,
     /// Whether each loop's run is a real one. A loop that is skipped still passes one token, which does nothing.
-    active: RefCell<SecondaryMap<LoopId, Option<Value>>>,
+    pub active: RefCell<SecondaryMap<LoopId, Option<Value>>>,
+    /// For a loop that runs ahead, whether the iteration is before the exit of a real run.
+    pub alive: RefCell<SecondaryMap<LoopId, Option<Value>>>,
     /// For each store that is forwarded, its operands in earlier iterations, the latest first.
     pub histories: RefCell<FxHashMap<Value, Vec<[Value; 3]>>>,
     /// For each store that reads are checked against, its index in earlier iterations, the latest first.
@@ -175,7 +178,7 @@ impl GraphBuilder<'_> {
     }
 
     pub fn predicate(&self, value: Value) -> Expr<'_> {
-        let active = self.scope.get().and_then(|id| self.active.borrow()[id]);
+        let active = self.scope.get().and_then(|id| self.alive.borrow()[id].or(self.active.borrow()[id]));
         self.value(self.facts.kernel[value].args[0]) & active.map_or(self.flag(true), |active| self.reach(active, true))
     }
 
@@ -248,7 +251,7 @@ impl GraphBuilder<'_> {
         let group = &self.facts.groups[unit];
         if group.leader().access == value {
             let offset = self.value(kernel[value].args[1]).plus(-group.leader().offset);
-            let predicates = group.lanes.iter().map(|lane| self.predicate(lane.access));
+            let predicates = self.request_predicates(unit, offset).into_iter();
             let data = group.lanes.iter().filter_map(|lane| Some(self.value(*kernel[lane.access].args.get(2)?)));
             // A dependence makes the request strict, later.
             let args: Vec<_> = [offset, self.flag(false)].into_iter().chain(predicates).chain(data).collect();
@@ -341,12 +344,15 @@ impl GraphBuilder<'_> {
             };
             let variables: Vec<_> = body.filter(|value| !is_work(value)).map(begin).collect();
             self.pos.set(kernel.loops[id].pos);
+            let alive = self.strategies[id].runs_ahead.then(|| self.begin_guessing(id));
+            let active = alive.map_or(active, |(_, alive)| alive);
             self.body(Some(id));
             variables.into_iter().for_each(|variable| self.end_variable(variable, active));
             self.remember_stores(id);
             self.remember_indices(id);
             if count.is_none() {
-                let last = !(self.value(kernel[inst].args[1]) & self.reach(active.value, true));
+                let goes_on = self.value(kernel[inst].args[1]) & self.reach(active.value, true);
+                let last = alive.map_or(!goes_on, |(state, _)| self.end_guessing(id, state, goes_on));
                 let exit = (!is_ring && last.as_u64() != Some(0)).then(|| self.add(Kind::Exit, &[last], 0).value);
                 let ticket = is_ring.then(|| self.circulate(self.add(Kind::Ticket, &[], TICKET_BITS + 1), id).value);
                 let control = &mut self.graph.borrow_mut().controls[id];

@@ -1,6 +1,7 @@
 //! The dataflow graph of a kernel. Each node acts once for each token of its scope, in order; a token is an iteration.
 //! Control flow, loop boundaries and memory ordering are all explicit here.
 
+pub mod ahead;
 mod build;
 mod calls;
 pub mod carried;
@@ -57,6 +58,8 @@ pub enum Kind {
     Write(MemoryId),
     /// `(count)`: how many iterations may be ahead of this one in the island of a read.
     Allowance,
+    /// `(offset, predicates...)`. In simulation, checks the bounds of a group's load once it is known to be a real one.
+    Audit(usize),
     /// Holds back an access in an inner loop.
     Gate,
     /// Puts its operands on a link.
@@ -149,6 +152,8 @@ pub struct Strategy {
     pub spreads: bool,
     /// No variable stays in the loop between runs.
     pub restarts: bool,
+    /// Iterations and their loads start before an exit test that needs a load. Those past the exit have no effect.
+    pub runs_ahead: bool,
 }
 
 pub type Strategies = SecondaryMap<LoopId, Strategy>;
@@ -164,6 +169,8 @@ pub struct Dataflow {
     pub lasting: Vec<Value>,
     /// Each `Allowance` with its read.
     pub allowances: Vec<(Value, Value)>,
+    /// The additions on a recurrence that sets an II.
+    pub urgent: Vec<Value>,
     pub carries: Vec<Carry>,
     /// Pairs of writes to one RAM in one body, in program order. In different islands they must take turns.
     pub port_turns: Vec<(Value, Value)>,
@@ -202,6 +209,11 @@ impl Dataflow {
     pub fn unit_key(&self, value: Value) -> Option<sluice_netlist::UnitKey> {
         let Kind::Pure(operator) = self[value].kind else { return None };
         let operands = self[value].args.iter().map(|&arg| (self[arg].width, self.constant(arg).cloned())).collect();
-        Some(sluice_netlist::UnitKey { operator, operands, width: self[value].width })
+        Some(sluice_netlist::UnitKey {
+            operator,
+            is_urgent: self.urgent.contains(&value),
+            operands,
+            width: self[value].width,
+        })
     }
 }

@@ -116,7 +116,7 @@ impl<'n> Gate<'_, '_, 'n> {
             match (island.level, self.frame.exits.get(&id)) {
                 (0, Some(&[tested, exits])) => {
                     first.set(tested & exits | first.q & !fires);
-                    if !speculates(&plan.graph, &plan.partition, self.index) {
+                    if !plan.strategies[id].runs_ahead && !speculates(&plan.graph, &plan.partition, self.index) {
                         let untested = net.state("untested", 1, 0);
                         untested.latch(fires, tested);
                         self.conditions.push((Wait::Exit, !untested.q));

@@ -257,6 +257,7 @@ impl<'n> Pipeline<'_, '_, 'n> {
                 net.drive(exits, args[0]);
             }
             Kind::Request(unit) => self.request(unit, acts, args),
+            Kind::Audit(unit) => self.check_bounds(unit, acts, args[0], &args[1..]),
             Kind::Call(site) => {
                 let ends = &self.frame.sites[&site];
                 net.drive(ends.valid, acts);
@@ -283,11 +284,19 @@ impl<'n> Pipeline<'_, '_, 'n> {
         let (group, ends) = (&facts.groups[unit], &self.frame.memory_units[&unit]);
         net.drive(ends.valid, acts);
         drive_operands(net, &ends.operands, args);
-        let request = Request::new(args, group.lanes.len());
-        for (lane, &predicate) in group.lanes.iter().zip(request.predicates) {
+        if !self.frame.plan.graph.nodes.values().any(|node| node.kind == Kind::Audit(unit)) {
+            let request = Request::new(args, group.lanes.len());
+            self.check_bounds(unit, acts, *request.offset, request.predicates);
+        }
+    }
+
+    fn check_bounds(&mut self, unit: usize, acts: Expr<'n>, offset: Expr<'n>, predicates: &[Expr<'n>]) {
+        let (net, facts) = (self.frame.net, self.frame.plan.facts);
+        let group = &facts.groups[unit];
+        for (lane, &predicate) in group.lanes.iter().zip(predicates) {
             net.cell(
                 sluice_netlist::Kind::Check { site: self.frame.interface.checks.len() as u32 },
-                &[acts & predicate, *request.offset],
+                &[acts & predicate, offset],
                 0,
             );
             let access = Stray {

@@ -129,6 +129,11 @@ impl<'a> Expansion<'a> {
             }
             (Kind::Input, None) => (0..cell.width).map(|_| self.gates.fresh(Part::Pin(0), &[])).collect(),
             (Kind::Logic(operator), _) => logic::expand(self.gates, self.device, *operator, &args, cell.width as usize),
+            (Kind::Unit(unit), _) if unit.primitive.is_some() => {
+                let shape = self.gates.shared(Part::Pin(unit.latency), &args.concat());
+                let block = self.gates.fresh(Part::Multiplier { per_block: 1 }, &[shape]);
+                (0..cell.width).map(|_| self.gates.fresh(Part::Pin(0), &[block])).collect()
+            }
             (Kind::Unit(unit), _) => std::mem::take(
                 &mut Expansion::of(&unit.body, self.device, self.gates, Some(&args))[unit.body.outputs[0].1],
             ),

@@ -97,9 +97,9 @@ fn with_sticky(x: Expr<'_>, width: u32) -> Expr<'_> {
 /// Packs a significand that ends in a guard and a sticky bit. The exponent field is `above_least` plus the hidden bit.
 fn round<'n>(format: FloatFormat, above_least: Expr<'n>, significand: Expr<'n>) -> Expr<'n> {
     let width = format.exponent + format.fraction;
-    let field = above_least.resize(format.exponent) + significand.sign().resize(format.exponent);
     let rounds_up = significand.bit(1) & (significand.bit(0) | significand.bit(2));
-    let packed = Expr::concat(&[significand.slice(2, format.fraction), field]) + rounds_up.resize(width);
+    let carries = Expr::concat(&[rounds_up.resize(format.fraction), significand.sign()]).resize(width);
+    let packed = Expr::concat(&[significand.slice(2, format.fraction), above_least.resize(format.exponent)]) + carries;
     let overflows = !above_least.below(above_least.like((1 << format.exponent) - 2));
     overflows.select(packed.like(format.infinity()), packed)
 }
@@ -138,6 +138,51 @@ pub fn add<'n>(a: Expr<'n>, b: Expr<'n>) -> Expr<'n> {
     let result = round(x.format, above_least, with_sticky(shift(Shl, sum, places), x.format.fraction + 3));
     let is_nan = x.is_nan | y.is_nan | x.is_infinite & y.is_infinite & subtracts;
     special(result, swaps.select(y.sign, x.sign) & !cancels, x.is_infinite | y.is_infinite, is_nan)
+}
+
+/// The same sum as [`add`], by two paths side by side. Only operands of nearly equal size can cancel, and only those far
+/// apart need aligning, so no result passes through both long shifters.
+pub fn add_quickly<'n>(a: Expr<'n>, b: Expr<'n>) -> Expr<'n> {
+    let (x, y) = (Float::new(a), Float::new(b));
+    let (subtracts, precision) = (x.sign ^ y.sign, x.significand.width());
+    let ((x_above, keeps_order), (y_above, _)) =
+        (try_subtract(x.exponent, y.exponent), try_subtract(y.exponent, x.exponent));
+    let ordered = |of_x: Expr<'n>, of_y: Expr<'n>| keeps_order.select(of_x, of_y);
+    let (exponent, distance) = (ordered(x.exponent, y.exponent), ordered(x_above, y_above));
+
+    let sum =
+        aligned_sum(ordered(x.significand, y.significand), ordered(y.significand, x.significand), distance, subtracts);
+    let (carries, drops) = (sum.sign(), subtracts & !sum.bit(precision + 2));
+    let shifted = |places: u32| with_sticky(sum.slice(0, precision + 4 - places), precision + 2);
+    let above_least = carries.select(exponent, drops.select(exponent.plus(-2), exponent.plus(-1)));
+    let far = round(x.format, above_least, carries.select(shifted(0), drops.select(shifted(2), shifted(1))));
+
+    let (is_level, wide) =
+        (!(x.exponent.bit(0) ^ y.exponent.bit(0)), |significand: Expr<'n>| significand.resize(precision + 1));
+    let ((x_over, x_wins), (y_over, _)) =
+        (try_subtract(x.significand, y.significand), try_subtract(y.significand, x.significand));
+    let stepped =
+        ordered(x.significand.pad_low(1) - wide(y.significand), y.significand.pad_low(1) - wide(x.significand));
+    let difference = is_level.select(x_wins.select(x_over, y_over).pad_low(1), stepped);
+    let marker = |of: Expr<'n>| shift(LShr, a.number(1u8, 1).pad_low(precision + 1), of).resize(precision + 1);
+    let places = leading_zeros(difference | ordered(marker(x.exponent), marker(y.exponent)));
+    let normal = shift(Shl, difference, places);
+    let near = Expr::concat(&[
+        normal.slice(1, precision - 1),
+        (exponent - places.resize(exponent.width())).when(normal.sign()),
+    ]);
+
+    let is_near = subtracts & distance.above(1).is(0) & (is_level | !stepped.sign());
+    let takes_x = (is_near & is_level).select(x_wins, keeps_order);
+    let sign = takes_x.select(x.sign, y.sign) & !(subtracts & magnitude(a).equals(magnitude(b)));
+    let is_nan = x.is_nan | y.is_nan | x.is_infinite & y.is_infinite & subtracts;
+    special(is_near.select(near, far), sign, x.is_infinite | y.is_infinite, is_nan)
+}
+
+/// A zero of the same sign for a subnormal.
+pub fn flush(x: Expr<'_>) -> Expr<'_> {
+    let fraction = FloatFormat::of_width(x.width()).fraction;
+    Expr::concat(&[x.slice(0, fraction).when(magnitude(x).above(fraction).any()), x.above(fraction)])
 }
 
 pub fn multiply<'n>(a: Expr<'n>, b: Expr<'n>, device: &Device) -> Expr<'n> {

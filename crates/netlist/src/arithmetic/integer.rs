@@ -74,11 +74,16 @@ pub fn try_subtract<'n>(a: Expr<'n>, b: Expr<'n>) -> (Expr<'n>, Expr<'n>) {
 pub fn divide<'n>(dividend: Expr<'n>, divisor: Expr<'n>) -> (Expr<'n>, Expr<'n>) {
     let width = dividend.width();
     let (mut remainder, mut quotient): (Option<Expr>, Vec<Expr>) = (None, Vec::new());
+    // Whether the divisor has a bit at or above each place, built as a chain so that each costs one gate.
+    let mut is_larger: Vec<Expr> = (1..width)
+        .rev()
+        .scan(dividend.number(0u8, 1), |any, bit| Some(*any | divisor.bit(bit)).inspect(|&more| *any = more))
+        .collect();
     for bits in 1..=width {
         let incoming = dividend.bit(width - bits);
         let trial = remainder.map_or(incoming, |remainder| Expr::concat(&[incoming, remainder]));
         // One more bit stands for all of the divisor that is above the remainder.
-        let rest = if bits < width { divisor.above(bits).any() } else { incoming.like(0) };
+        let rest = is_larger.pop().unwrap_or(incoming.like(0));
         let (difference, fits) = try_subtract(trial.resize(bits + 1), Expr::concat(&[divisor.slice(0, bits), rest]));
         remainder = Some(fits.select(difference.resize(bits), trial));
         quotient.insert(0, fits);

@@ -1,13 +1,20 @@
 //! Generators that write an operator as combinational logic, for `pipeline` to cut into stages.
 
 mod float;
+mod hard;
 mod integer;
 
-use sluice_board::Device;
-use sluice_ir::{Expr, Operator, Operator::*};
+pub(crate) use hard::hard_block;
 
-pub(crate) fn expand<'n>(operator: Operator, args: &[Expr<'n>], width: u32, device: &Device) -> Expr<'n> {
-    let a = args[0];
+use crate::UnitKey;
+use sluice_board::Device;
+use sluice_ir::{Expr, Operator::*};
+
+pub(crate) fn expand<'n>(key: &UnitKey, args: &[Expr<'n>], device: &Device) -> Expr<'n> {
+    let (operator, width, a) = (key.operator, key.width, args[0]);
+    let add = if key.is_urgent { float::add_quickly } else { float::add };
+    let flushed_sum = |a, b| float::flush(add(float::flush(a), float::flush(b)));
+    let flushed_product = || float::flush(float::multiply(float::flush(a), float::flush(args[1]), device));
     match operator {
         Mul | SMul => integer::multiply(a, args[1], width, operator == SMul, device),
         UDiv => integer::divide(a, args[1]).0,
@@ -24,7 +31,10 @@ pub(crate) fn expand<'n>(operator: Operator, args: &[Expr<'n>], width: u32, devi
         Shl | LShr | AShr => integer::shift(operator, a, args[1]),
         LeadingZeros => integer::leading_zeros(a).resize(width),
         CountOnes => integer::count_ones(a).resize(width),
-        FAdd => float::add(a, args[1]),
+        FAdd => add(a, args[1]),
+        FAddFlush => flushed_sum(a, args[1]),
+        FMulFlush => flushed_product(),
+        FMulAddFlush => flushed_sum(flushed_product(), args[2]),
         FMul => float::multiply(a, args[1], device),
         FDiv => float::divide(a, args[1]),
         FSqrt => float::square_root(a),

@@ -30,7 +30,7 @@ pub fn write(netlist: &Netlist, sources: &Sources, prefix: &str) -> Vec<(String,
                 let mut cells = unit.body.live_cells(false);
                 cells.sort();
                 let body = Hierarchy::new(&unit.body, sources, &cells, prefix, &mut module_names, FxHashMap::default());
-                unit_text += &ModuleWriter::write(&body, top());
+                unit_text += &ModuleWriter::write(&body, top(), unit.primitive.as_deref());
                 body.module_names[top()].clone()
             });
         }
@@ -39,7 +39,8 @@ pub fn write(netlist: &Netlist, sources: &Sources, prefix: &str) -> Vec<(String,
     let mut files: Vec<(String, String)> = Vec::new();
     for module in netlist.modules.keys().filter(|&module| hierarchy.is_used[module]) {
         let holder = netlist.ancestors(module).find(|&id| netlist.modules[id].parent == Some(top())).unwrap_or(top());
-        let (name, text) = (format!("{}.v", hierarchy.module_names[holder]), ModuleWriter::write(&hierarchy, module));
+        let (name, text) =
+            (format!("{}.v", hierarchy.module_names[holder]), ModuleWriter::write(&hierarchy, module, None));
         match files.iter_mut().find(|(known, _)| *known == name) {
             Some((_, file)) => *file += &text,
             None => files.push((name, text)),

@@ -34,7 +34,8 @@ fn signal_name(netlist: &Netlist, value: Value) -> String {
 }
 
 impl<'a> ModuleWriter<'a> {
-    pub fn write(design: &'a Hierarchy<'a>, module: ModuleId) -> String {
+    /// Quartus gets `primitive`, if there is one, in place of the module's cells.
+    pub fn write(design: &'a Hierarchy<'a>, module: ModuleId, primitive: Option<&str>) -> String {
         let mut writer = Self {
             design,
             netlist: design.netlist,
@@ -49,6 +50,10 @@ impl<'a> ModuleWriter<'a> {
         writer.statements();
         writer.rams();
         design.children[module].iter().for_each(|&child| writer.instance(child));
+        if let Some(primitive) = primitive {
+            writer.lines.splice(..0, ["`ifdef ALTERA_RESERVED_QIS", primitive, "`else"].map(String::from));
+            writer.lines.push("`endif".into());
+        }
         let info = &design.netlist.modules[module];
         let about = format!("// Purpose: {}{}", comment(&info.purpose), writer.place(info.pos).replace("//", "-"));
         format!(

@@ -1,6 +1,7 @@
 //! Passes that are for hardware alone.
 
 pub(crate) mod balance;
+mod fuse;
 mod narrow;
 mod ranges;
 mod strength;
@@ -13,5 +14,6 @@ use sluice_ir::Kernel;
 pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
     let mut kernel = kernel.clone();
     kernel.insts.iter_mut().for_each(|(value, inst)| inst.origin = inst.is_predicated().then_some(value));
+    let kernel = fuse::run(&kernel).unwrap_or(kernel);
     checked(narrow::run(&strength::run(&narrow::run(&balance::run(&kernel, balance::is_exact)))).simplified())
 }

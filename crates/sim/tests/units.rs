@@ -1,0 +1,150 @@
+//! Each unit's hardware gives what its operator is defined to give, after exactly its latency.
+
+use sluice_board::Board;
+use sluice_ir::{BigUint, FloatFormat, Operator, Operator::*, Value, mask};
+use sluice_netlist::{Kind, Unit, UnitKey, Units};
+use std::collections::HashMap;
+
+/// Random bits, biased towards the corners of integers and floats and towards `near`.
+fn sample(random: &mut fastrand::Rng, width: u32, near: u64) -> u64 {
+    let mut bits = match random.u8(..8) {
+        0 => random.u64(..) >> random.u32(..64),
+        1 => random.u64(..) << random.u32(..64),
+        2 => [0, 1, u64::MAX, 1 << (width - 1)][random.usize(..4)],
+        3 => near ^ random.u64(..) >> random.u32(40..64) ^ u64::from(random.bool()) << (width - 1),
+        _ => random.u64(..),
+    };
+    if matches!(width, 16 | 32 | 64) && random.bool() {
+        let format = FloatFormat::of_width(width);
+        let (top, own) = (format.infinity() >> format.fraction, (near & format.infinity()) >> format.fraction);
+        let exponent = [
+            0,
+            0,
+            1,
+            2,
+            top,
+            top - 1,
+            format.bias() + random.u64(..15),
+            own,
+            own + 1,
+            own + 2,
+            own + random.u64(..60),
+            format.bias().wrapping_sub(own),
+        ];
+        bits = bits & !format.infinity() | (exponent[random.usize(..exponent.len())] & top) << format.fraction;
+    }
+    bits & u64::MAX >> (64 - width)
+}
+
+/// Clocks the unit once for each set of operands, and gives each result.
+fn run(unit: &Unit, operands: &[Vec<BigUint>]) -> Vec<BigUint> {
+    let (body, order) = (&unit.body, unit.body.live_cells(false));
+    let mut values: HashMap<Value, BigUint> = order.iter().map(|&value| (value, BigUint::ZERO)).collect();
+    let mut results = Vec::new();
+    for inputs in operands.iter().chain(operands.iter().cycle().take(unit.latency as usize)) {
+        values.extend(body.inputs().map(|(_, value)| value).zip(inputs.iter().cloned()));
+        for &value in &order {
+            let cell = &body.cells[value];
+            let bits = match &cell.kind {
+                Kind::Const(bits) => bits.clone(),
+                Kind::Logic(operator) => operator.evaluate(
+                    &cell.args.iter().map(|arg| (&values[arg], body.cells[*arg].width)).collect::<Vec<_>>(),
+                    cell.width,
+                ),
+                _ => continue,
+            };
+            values.insert(value, bits);
+        }
+        results.push(values[&body.outputs[0].1].clone());
+        let registers = order.iter().filter(|&&value| matches!(body.cells[value].kind, Kind::Register { .. }));
+        let next: Vec<_> = registers.map(|&value| (value, values[&body.cells[value].args[0]].clone())).collect();
+        values.extend(next);
+    }
+    results.split_off(unit.latency as usize)
+}
+
+fn check(board: &str, operator: Operator, is_urgent: bool, widths: &[u32], width: u32, samples: usize) {
+    let samples = samples * std::env::var("SLUICE_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    let (board, mut random) = (Board::find(board).unwrap(), fastrand::Rng::with_seed(u64::from(width)));
+    let key = UnitKey { operator, is_urgent, operands: widths.iter().map(|&width| (width, None)).collect(), width };
+    let mut near = 0;
+    let mut operand = |&width: &u32| {
+        near = sample(&mut random, width, near);
+        BigUint::from(near) & mask(width)
+    };
+    let operands: Vec<Vec<BigUint>> = (0..samples).map(|_| widths.iter().map(&mut operand).collect()).collect();
+    for (operands, found) in operands.iter().zip(run(&Units::new(&board).get(&key), &operands)) {
+        let expected = operator.evaluate(&operands.iter().zip(widths.iter().copied()).collect::<Vec<_>>(), width);
+        assert_eq!(
+            format!("{found:x}"),
+            format!("{expected:x}"),
+            "{operator:?} to {width} bits of {:x?}",
+            operands.iter().map(BigUint::to_u64_digits).collect::<Vec<_>>()
+        );
+    }
+}
+
+#[test]
+fn adders() {
+    for (width, is_urgent) in [16, 32, 64].into_iter().flat_map(|width| [(width, false), (width, true)]) {
+        check("ecp5-ddr", FAdd, is_urgent, &[width; 2], width, 600);
+    }
+}
+
+#[test]
+fn other_float_arithmetic() {
+    for width in [16, 32, 64] {
+        for (operator, operands) in [(FMul, 2), (FDiv, 2), (FSqrt, 1), (Fma, 3)] {
+            check("ecp5-ddr", operator, false, &vec![width; operands], width, 150);
+        }
+        [FEq, FLt, FLe].into_iter().for_each(|operator| check("ecp5-ddr", operator, false, &[width; 2], 1, 150));
+    }
+}
+
+#[test]
+fn flushing_arithmetic_with_and_without_hard_blocks() {
+    for (operator, operands) in [(FAddFlush, 2), (FMulFlush, 2), (FMulAddFlush, 3)] {
+        ["a10gx", "ecp5-ddr"].into_iter().for_each(|board| check(board, operator, false, &vec![32; operands], 32, 100));
+    }
+}
+
+#[test]
+fn conversions() {
+    for float in [16, 32, 64] {
+        [16, 32, 64]
+            .into_iter()
+            .filter(|&to| to != float)
+            .for_each(|to| check("ecp5-ddr", FConvert, false, &[float], to, 150));
+        for integer in [1, 8, 32, 64] {
+            [SToF, UToF].into_iter().for_each(|operator| check("ecp5-ddr", operator, false, &[integer], float, 60));
+            [FToS, FToU].into_iter().for_each(|operator| check("ecp5-ddr", operator, false, &[float], integer, 60));
+        }
+    }
+}
+
+#[test]
+fn integers() {
+    for width in [1, 2, 7, 32, 64] {
+        [UDiv, URem, SDiv, SRem, Shl, LShr, AShr]
+            .into_iter()
+            .for_each(|operator| check("ecp5-ddr", operator, false, &[width; 2], width, 40));
+        [LeadingZeros, CountOnes]
+            .into_iter()
+            .for_each(|operator| check("ecp5-ddr", operator, false, &[width], width, 40));
+    }
+    for (a, b, width) in [
+        (1, 1, 1),
+        (3, 20, 23),
+        (2, 2, 8),
+        (18, 18, 36),
+        (19, 5, 19),
+        (32, 32, 32),
+        (32, 33, 66),
+        (64, 64, 64),
+        (64, 40, 128),
+    ] {
+        for (board, operator) in [("ecp5-ddr", Mul), ("ecp5-ddr", SMul), ("a10gx", Mul), ("a10gx", SMul)] {
+            check(board, operator, false, &[a, b], width, 60);
+        }
+    }
+}

@@ -113,28 +113,24 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    /// A call of `llvm.dbg.declare` or `llvm.dbg.value`, which ties a source variable to its memory or value.
-    pub fn name_variable(&mut self, call: Val<'a>, is_memory: bool) {
-        let variable = call.operand(1);
-        let name = variable.nodes().get(1).and_then(|name| (*name)?.as_metadata_string());
-        let (Some(name), [Some(value)]) = (name, &call.operand(0).nodes()[..]) else { return };
-        match (self.objects.get(value), self.values.get(value)) {
-            (Some(&id), _) if is_memory && value.opcode() == Some(Opcode::LLVMAlloca) => {
-                let pos = variable.metadata_pos(&mut self.log.sources).unwrap_or_default();
-                {
-                    let memory = &mut self.ir.kernel_mut().memories[id];
-                    (memory.name, memory.pos) = (name, pos);
-                }
-                // A struct passed by value is filled before its debug record.
-                if self.ir.kernel().memories[id].space == Space::Private && !self.is_accessed(id) {
-                    self.ir.push(Op::Declare(id), &[self.predicate], 0);
-                }
-            }
-            (None, Some(leaves)) => {
-                let name = name.as_str().into();
-                leaves.iter().for_each(|leaf| self.ir.name(leaf.value, &name));
-            }
-            _ => {}
+    /// A call of `llvm.dbg.value`, which ties a source variable to its value.
+    pub fn name_value(&mut self, call: Val<'a>) {
+        let (Some(name), [Some(value)]) = (call.operand(1).variable_name(), &call.operand(0).nodes()[..]) else {
+            return;
+        };
+        let name = name.as_str().into();
+        let leaves = self.values.get(value).filter(|_| !self.objects.contains_key(value));
+        leaves.into_iter().flatten().for_each(|leaf| self.ir.name(leaf.value, &name));
+    }
+
+    /// The place where the source declares a variable that lives in memory.
+    pub fn declare(&mut self, variable: Val<'a>) {
+        let Some(&id) = self.objects.get(&variable) else { return };
+        // A struct passed by value is filled before its declaration.
+        if self.ir.kernel().memories[id].space == Space::Private && !self.is_accessed(id) {
+            let pos = self.ir.kernel().memories[id].pos;
+            self.ir.at(pos);
+            self.ir.push(Op::Declare(id), &[self.predicate], 0);
         }
     }
 

@@ -5,6 +5,7 @@ use crate::annotation;
 use crate::dialect::AS_LOCAL;
 use crate::dialect::attributes::{Subject, checked};
 use crate::llvm::{Opcode::*, Type, TypeKind, Val};
+use crate::prepare::VARIABLE;
 use crate::translator::{Leaves, Result, Translator};
 use rustc_hash::FxHashSet;
 use sluice_ir::*;
@@ -99,8 +100,13 @@ impl<'a> Translator<'a> {
         // Globals are named `kernel.variable`, and locals `variable.suffix`.
         let mut parts = symbol.split('.').filter(|part| part.parse::<u32>().is_err());
         let name = if is_global { parts.next_back() } else { parts.next() }.unwrap_or_default().to_owned();
+        let variable = if is_global { None } else { object.metadata(VARIABLE) };
+        let name = variable.and_then(Val::variable_name).unwrap_or(name);
         let declared = Some(object.pos(&mut self.log.sources)).filter(|pos| pos.is_known());
-        let pos = declared.or_else(|| self.declaration_of(object)).unwrap_or(self.ir.pos());
+        let pos = variable
+            .and_then(|variable| variable.metadata_pos(&mut self.log.sources))
+            .or(declared)
+            .unwrap_or(self.ir.pos());
         let bytes = self.module.size_of(ty);
         if bytes > MAX_ARRAY_BYTES {
             let message =
@@ -146,7 +152,7 @@ impl<'a> Translator<'a> {
                 match user.opcode()? {
                     LLVMLoad => {}
                     LLVMGetElementPtr => pending.push(user),
-                    _ if user.calls("sluice.var.annotation") => {}
+                    _ if user.calls("sluice.var.annotation") || user.calls("sluice.declare") => {}
                     _ if user.calls("llvm.memcpy") && user.operand(0) == array && source.is_none() => {
                         let is_whole = user.operand(2).as_integer() == Some(bytes);
                         let from = user.operand(1).is_global_variable().then(|| user.operand(1));
@@ -159,12 +165,6 @@ impl<'a> Translator<'a> {
             }
         }
         source.filter(|source| source.ty().address_space() == CONSTANT)
-    }
-
-    fn declaration_of(&mut self, object: Val<'a>) -> Option<Pos> {
-        let is_declare = |call: &Val| call.callee().is_some_and(|callee| callee.name() == "llvm.dbg.declare");
-        let mut records = self.function.all_instructions().filter(is_declare);
-        records.find(|call| call.operand(0).nodes() == [Some(object)])?.operand(1).metadata_pos(&mut self.log.sources)
     }
 
     fn write_constant(&mut self, value: Val<'a>, bytes: &mut [u8]) -> Result<()> {

@@ -9,6 +9,15 @@ use sluice_ir::{Diagnostic, Sources};
 /// Instructions in one kernel with every call inlined, before any loop is unrolled.
 const MAX_INLINED_SIZE: u64 = 2_000_000;
 
+/// The kind of metadata that holds the source variable of an `alloca`.
+pub const VARIABLE: &str = "sluice.variable";
+
+/// The `alloca` that a debug record declares.
+fn declared_by(record: Val<'_>) -> Option<Val<'_>> {
+    let variable = record.calls("llvm.dbg.declare").then(|| record.operand(0).nodes())?.pop()??;
+    (variable.opcode() == Some(Opcode::LLVMAlloca)).then_some(variable)
+}
+
 pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(), Diagnostic> {
     let mut sizes = FxHashMap::default();
     for kernel in module.functions().filter(|function| function.is_kernel()) {
@@ -47,6 +56,12 @@ pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(),
             instruction.set_operand_to_zero(index as u32);
         }
     }
+    // Passes drop and move debug records, but not calls.
+    let records: Vec<_> = module.functions().flat_map(Val::all_instructions).collect();
+    for (record, variable) in records.into_iter().filter_map(|record| Some((record, declared_by(record)?))) {
+        variable.set_metadata(VARIABLE, record.operand(1));
+        record.precede_with_call(module, c"sluice.declare", variable);
+    }
     // Joining the parts of `a && b` lets a loop's whole test move to its bottom. Hardware computes both anyway.
     module.run_passes("function(simplifycfg<bonus-inst-threshold=12>,loop(loop-rotate))");
     if module.functions().any(|function| function.is_kernel() && !Cfg::new(function).is_reducible) {
@@ -65,13 +80,13 @@ pub fn keep_unset_variables(module: &Module) {
             _ => instruction.calls("llvm.mem").then(|| instruction.operand(0).name()),
         };
         let set: FxHashSet<_> = block.instructions().filter_map(written).collect();
-        for record in block.instructions().filter(|call| call.calls("llvm.dbg.declare")).collect::<Vec<_>>() {
-            let [Some(variable)] = record.operand(0).nodes()[..] else { continue };
-            if variable.opcode() == Some(Opcode::LLVMAlloca) && !set.contains(&variable.name()) {
-                let ty = variable.pointee_type();
-                if !ty.holds(Type::is_handle) && (!has_channels || ty.kind() == TypeKind::LLVMArrayTypeKind) {
-                    record.precede_with_call(module, c"sluice.keep", variable);
-                }
+        for record in block.instructions() {
+            let Some(variable) = declared_by(record).filter(|variable| !set.contains(&variable.name())) else {
+                continue;
+            };
+            let ty = variable.pointee_type();
+            if !ty.holds(Type::is_handle) && (!has_channels || ty.kind() == TypeKind::LLVMArrayTypeKind) {
+                record.precede_with_call(module, c"sluice.keep", variable);
             }
         }
     }

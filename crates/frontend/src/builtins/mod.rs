@@ -54,7 +54,8 @@ impl<'a> Translator<'a> {
 
     fn intrinsic(&mut self, call: Val<'a>, intrinsic: &str) -> Result<Leaves<'a>> {
         match intrinsic.split('.').collect::<Vec<_>>()[..] {
-            ["dbg", kind @ ("declare" | "value")] => self.name_variable(call, kind == "declare"),
+            ["dbg", "value"] => self.name_value(call),
+            ["declare"] => self.declare(call.operand(0)),
             ["dbg" | "lifetime" | "assume" | "prefetch" | "keep", ..] | ["experimental", "noalias", ..] => {}
             ["var", "annotation", ..] => self.annotate(call)?,
             ["memcpy" | "memset", ..] => self.copy_or_fill(call)?,

@@ -5,11 +5,25 @@ use inkwell::llvm_sys::{core::*, debuginfo::*};
 use sluice_ir::{Pos, Sources};
 
 impl<'m> Val<'m> {
+    fn metadata_kind(self, name: &str) -> u32 {
+        unsafe { LLVMGetMDKindIDInContext(LLVMGetTypeContext(self.ty().0), name.as_ptr().cast(), name.len() as u32) }
+    }
+
+    /// Attaches a node to an instruction.
+    pub fn set_metadata(self, kind: &str, node: Self) {
+        unsafe { LLVMSetMetadata(self.0, self.metadata_kind(kind), node.0) }
+    }
+
+    /// The name of a node that is a local variable.
+    pub fn variable_name(self) -> Option<String> {
+        (*self.nodes().get(1)?)?.as_metadata_string()
+    }
+
     /// The node of this kind on an instruction or a function.
     pub fn metadata(self, kind: &str) -> Option<Self> {
         unsafe {
             let context = LLVMGetTypeContext(self.ty().0);
-            let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
+            let kind = self.metadata_kind(kind);
             if !self.is_function() {
                 return val(LLVMGetMetadata(self.0, kind));
             }

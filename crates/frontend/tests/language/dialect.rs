@@ -31,6 +31,20 @@ fn attributes_reach_their_memories() {
 }
 
 #[test]
+fn an_array_is_declared_in_the_loop_that_declares_it() {
+    let program = compile(
+        "kernel void k(global int *p) { for (int j = 0; j < 9; j++) {
+            int sums[16];
+            for (int k = 0; k < 16; k++) p[k] = sums[p[j]] += k;
+        } }",
+    );
+    let kernel = &program.kernels[0];
+    let declared: Vec<_> = kernel.insts.values().filter(|inst| matches!(inst.op, Op::Declare(_))).collect();
+    assert!(matches!(declared[..], [only] if kernel.enclosing(only.scope).count() == 1));
+    assert_eq!(memory(kernel, "sums").pos.line, 2);
+}
+
+#[test]
 fn a_helper_may_have_local_variables() {
     let program = compile(
         "struct S { int tile; };

@@ -99,6 +99,17 @@ impl Emulator {
         *lock(&self.channels) = Channels::new(&self.program);
     }
 
+    /// Whether the host pipe had room. It holds a packet even at depth 0, as the host cannot wait in it.
+    pub fn write_pipe(&mut self, id: ChannelId, packet: &[u8]) -> bool {
+        let mut channels = lock(&self.channels);
+        (channels.has_room(id) || !channels.has_data(id)) && channels.put(id, packet).is_ok()
+    }
+
+    /// Whether the host pipe had a packet.
+    pub fn read_pipe(&mut self, id: ChannelId, packet: &mut [u8]) -> bool {
+        lock(&self.channels).take(id, packet) == Ok(true)
+    }
+
     /// Runs until a launch ends or none can move, or for a while.
     pub fn run(&mut self) -> Outcome {
         // The host may have changed the memory that a kernel spins on.

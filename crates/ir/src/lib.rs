@@ -8,6 +8,7 @@ pub mod interpret;
 mod kernel;
 mod launch;
 mod operator;
+mod parse;
 mod print;
 pub mod printf;
 mod rewrite;

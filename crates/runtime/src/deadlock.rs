@@ -66,8 +66,8 @@ struct Scene<'a> {
 const MAX_NOTES: usize = 24;
 
 impl<'a> Scene<'a> {
-    fn name(&self, kernel: usize) -> &str {
-        &self.program.kernels[kernel].signature.name
+    fn name(&self, kernel: usize) -> String {
+        self.program.kernels[kernel].signature.display_name()
     }
 
     fn waits_of(&self, kernel: usize) -> impl Iterator<Item = &'a Wait> + use<'a> {

@@ -36,7 +36,7 @@ pub fn as_one_item(
     passes: impl FnOnce(&mut Kernel) -> Result<(), Diagnostic>,
 ) -> Result<Kernel, Diagnostic> {
     let mut item = kernel.clone();
-    if kernel.signature.is_ndrange && kernel.insts.values().any(|inst| inst.op == Op::Barrier) {
+    if kernel.signature.is_ndrange && regions::meeting_places(kernel).next().is_some() {
         let shared = || kernel.memories.iter().filter(|(_, memory)| memory.space == Space::Local);
         shared().for_each(|(id, _)| item.memories[id].space = Space::Global { param: u32::MAX, restrict: true });
         passes(&mut item)?;

@@ -48,12 +48,21 @@ pub struct Regions<'k> {
     pub all: Vec<Region>,
 }
 
+/// The bodies where a group's work-items wait for each other: at a barrier, and round a blocking channel call, since
+/// the vendor has each of them make one iteration of such a loop before any makes the next.
+pub fn meeting_places(kernel: &Kernel) -> impl Iterator<Item = Scope> {
+    let stays = |id: &LoopId| kernel.loops[*id].pragmas.get("unroll").is_none_or(|factor| !factor.numbers.is_empty());
+    kernel.insts.values().filter_map(move |inst| match inst.op {
+        Op::Barrier => Some(inst.scope),
+        Op::Send(call) | Op::Receive(call) if call.blocks => kernel.enclosing(inst.scope).find(stays).map(Some),
+        _ => None,
+    })
+}
+
 impl<'k> Regions<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
         let (live, mut is_shared) = (kernel.liveness(), SecondaryMap::new());
-        for barrier in kernel.insts.values().filter(|inst| inst.op == Op::Barrier) {
-            kernel.enclosing(barrier.scope).for_each(|id| is_shared[id] = true);
-        }
+        meeting_places(kernel).flat_map(|scope| kernel.enclosing(scope)).for_each(|id| is_shared[id] = true);
         let mut regions = Self { kernel, live, is_shared, classes: SecondaryMap::new(), all: Vec::new() };
         regions.find_uniform();
         regions.cut(None);

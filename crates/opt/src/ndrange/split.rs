@@ -25,10 +25,11 @@ pub fn run(kernel: &Kernel, purpose: Purpose, lanes: u32) -> Result<Kernel, Diag
         return Err(Diagnostic::error("limit", *pos, message, "shrink it, or set a smaller `max_work_group_size`"));
     }
     let live = kernel.liveness();
-    let knows_its_group = kernel.insts.iter().any(|(value, inst)| {
-        let is_local = inst.access().is_some_and(|access| kernel.memories[access.memory].space == Space::Local);
-        live[value] && (is_local || matches!(inst.op, Op::Barrier | Op::WorkId(WorkId::Local | WorkId::Group, _)))
-    });
+    let knows_its_group = regions.all.len() > 1
+        || kernel.insts.iter().any(|(value, inst)| {
+            let is_local = inst.access().is_some_and(|access| kernel.memories[access.memory].space == Space::Local);
+            live[value] && (is_local || matches!(inst.op, Op::WorkId(WorkId::Local | WorkId::Group, _)))
+        });
     Ok(kernel.rewritten(|rewriter| {
         let ir = rewriter.new;
         let arrays = Arrays::new(ir, kernel, &regions, lasting, limit, lanes);

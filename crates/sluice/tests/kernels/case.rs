@@ -1,7 +1,7 @@
 //! The directives in a test kernel's comments.
 
 use libtest_mimic::Failed;
-use sluice_ir::NdRange;
+use sluice_runner::Script;
 use std::path::{Path, PathBuf};
 
 pub struct Case {
@@ -17,21 +17,17 @@ pub struct Case {
 
 pub struct Run {
     pub line: String,
-    pub kernel: String,
-    pub range: NdRange,
-    pub values: Vec<Value>,
+    pub script: Script,
     /// The most that it may take on each board.
     pub cycles: Vec<(String, u64)>,
+    /// Buffers, each with the values that it must start with afterwards.
+    pub results: Vec<(String, String)>,
+    /// What the error must contain, if it is to fail.
+    pub failure: Vec<String>,
+    /// The same under `--check`, where `clean` asks for no error.
+    pub finding: Vec<String>,
     /// Claims about its profile on the first board.
     pub profile: Vec<String>,
-}
-
-pub enum Value {
-    Scalar(Vec<u8>),
-    Buffer(Vec<u8>),
-    Local(u32),
-    /// The buffer of an earlier argument.
-    Same(usize),
 }
 
 impl Case {
@@ -64,6 +60,14 @@ impl Case {
                     .cycles
                     .extend(limit.split_once(" <= ").map(|(board, most)| (board.into(), most.parse().unwrap()))),
                 ("profile", claim) => case.runs.last_mut().unwrap().profile.push(claim.into()),
+                ("result", claim) => case
+                    .runs
+                    .last_mut()
+                    .unwrap()
+                    .results
+                    .extend(claim.split_once(" = ").map(|(name, values)| (name.into(), values.into()))),
+                ("fails", text) => case.runs.last_mut().unwrap().failure.push(text.into()),
+                ("check", text) => case.runs.last_mut().unwrap().finding.push(text.into()),
                 ("report", claim) => case.reports.push(claim.into()),
                 ("options", options) => case.options = options.into(),
                 ("clock", mhz) => case.clock_mhz = Some(mhz.parse().unwrap()),
@@ -108,67 +112,8 @@ pub fn check_claim(claim: &str, data: &serde_json::Value) -> Result<(), Failed> 
 
 impl Run {
     fn parse(line: &str, seed: u64) -> Self {
-        let (mut words, mut random) = (line.split_whitespace(), fastrand::Rng::with_seed(seed));
-        let mut run = Self {
-            line: line.into(),
-            kernel: words.next().unwrap().into(),
-            range: NdRange::TASK,
-            values: Vec::new(),
-            cycles: Vec::new(),
-            profile: Vec::new(),
-        };
-        for (name, value) in words.map(|word| word.split_once('=').unwrap()) {
-            let mut sizes = |into: fn(&mut NdRange) -> &mut [u32; 3]| {
-                run.range.dimensions = value.split(',').count() as u32;
-                into(&mut run.range)
-                    .iter_mut()
-                    .zip(value.split(','))
-                    .for_each(|(size, text)| *size = text.parse().unwrap());
-            };
-            match name.strip_suffix(']').and_then(|name| name.split_once('[')) {
-                Some((kind, count)) => {
-                    run.values.push(Value::Buffer(generate(kind, count.parse().unwrap(), value, &mut random)))
-                }
-                None if name == "global" => sizes(|range| &mut range.global),
-                None if name == "group" => sizes(|range| &mut range.local),
-                None if name == "offset" => sizes(|range| &mut range.offset),
-                None if name == "local" => run.values.push(Value::Local(value.parse().unwrap())),
-                None if name == "same" => run.values.push(Value::Same(value.parse().unwrap())),
-                None => run.values.push(Value::Scalar(
-                    value.split(',').flat_map(|number| encode(name, number.parse().unwrap())).collect(),
-                )),
-            }
-        }
-        run
+        let script = Script::parse(&line.split_whitespace().collect::<Vec<_>>(), seed).unwrap();
+        let (cycles, profile, results, failure, finding) = Default::default();
+        Self { line: line.into(), script, cycles, profile, results, failure, finding }
     }
-}
-
-fn encode(kind: &str, number: f64) -> Vec<u8> {
-    match kind {
-        "f32" => (number as f32).to_le_bytes().into(),
-        "f64" => number.to_le_bytes().into(),
-        _ => (number as i64).to_le_bytes()[..kind[1..].parse::<usize>().unwrap() / 8].into(),
-    }
-}
-
-fn generate(kind: &str, count: usize, pattern: &str, random: &mut fastrand::Rng) -> Vec<u8> {
-    let (name, parameter) =
-        pattern.split_once(':').map_or((pattern, 0.0), |(name, parameter)| (name, parameter.parse().unwrap()));
-    let mut last = 0.0;
-    let element = |index: usize| {
-        last = match name {
-            "bits" => return encode(kind, 0.0).iter().map(|_| random.u8(..)).collect(),
-            "zero" => 0.0,
-            "ramp" => index as f64 * parameter,
-            "below" => (random.f64() * parameter).floor(),
-            "within" => (random.f64() * 2.0 - 1.0) * parameter,
-            "runs" if random.u8(..4) > 0 => last,
-            "runs" => (random.f64() * parameter).floor(),
-            "steps" if index == 0 => 0.0,
-            "steps" => last + (random.f64() * (parameter + 1.0)).floor(),
-            _ => panic!("unknown pattern `{name}`"),
-        };
-        encode(kind, last)
-    };
-    (0..count).flat_map(element).collect()
 }

@@ -1,80 +1,107 @@
-//! Runs one case on an engine, and compares it with the interpreter and with PoCL.
+//! Runs one case on an engine, and compares it with a judge and with PoCL.
 
 #[path = "profile.rs"]
 mod profile;
 
-use crate::case::{Case, Run, Value};
+use crate::case::{Case, Run};
 use crate::pocl;
 use libtest_mimic::Failed;
 use sluice_compiler::{Binary, Log, Options, Source};
-use sluice_ir::{Argument, Launch};
+use sluice_ir::Launch;
+use sluice_runner::Work;
+use sluice_runtime::deadlock::{KernelState, Verdict, judge};
 use sluice_runtime::{Ended, Executable, Settings, Target};
 
 const MAX_CYCLES: u64 = 5_000_000;
+/// An engine that counts no cycles may come back this often with nothing to tell.
+const MAX_SLICES: u32 = 100;
+/// What lies between buffers.
+const GUARD: u8 = 0xa5;
 
 pub struct Outcome {
-    buffers: Vec<Vec<u8>>,
+    work: Work,
+    /// Over the stages, the sum of the longest launch of each.
     pub cycles: u64,
 }
 
-pub fn execute(executable: &Executable, run: &Run) -> Result<Outcome, Failed> {
-    let (mut memory, mut arguments) = (vec![0xa5; 1024], Vec::<Argument>::new());
-    for value in &run.values {
-        arguments.push(match value {
-            Value::Scalar(bytes) => Argument::Value(bytes.clone()),
-            Value::Local(bytes) => Argument::Local { bytes: *bytes },
-            Value::Same(index) => arguments[*index].clone(),
-            Value::Buffer(bytes) => {
-                let address = memory.len() as u64;
-                memory.extend(bytes);
-                memory.resize(memory.len().next_multiple_of(128) + 128, 0xa5);
-                Argument::Buffer { address, bytes: bytes.len() as u64 }
-            }
-        });
+pub fn execute(executable: &Executable, run: &Run) -> Result<Outcome, String> {
+    let (mut work, mut memory) = (run.script.bind(&executable.program)?, vec![GUARD; 1024]);
+    let mut addresses = Vec::new();
+    for buffer in &work.buffers {
+        addresses.push(memory.len() as u64);
+        memory.extend(&buffer.array.bytes);
+        memory.resize(memory.len().next_multiple_of(128) + 128, GUARD);
     }
-    let kernel = executable
-        .program
-        .kernels
-        .iter()
-        .position(|kernel| kernel.signature.name == run.kernel)
-        .ok_or("no such kernel")?;
-    let (launch, mut engine) = (Launch { arguments, range: run.range }, executable.engine.lock().unwrap());
-    engine.start(kernel, &launch, &mut memory);
-    let cycles = match engine.run(MAX_CYCLES, &mut memory).ok_or(format!("`{}` does not finish", run.line))? {
-        Ended::Finished { cycles, .. } => cycles,
-        Ended::Strayed { access, .. } => {
-            Err(access.diagnostic(&executable.program.kernels[kernel], &launch).render(&executable.program.sources))?
-        }
-        Ended::Faulted(diagnostic) => Err(diagnostic.render(&executable.program.sources))?,
-        Ended::Stuck(standstill) => Err(format!("`{}` is stuck: {standstill:?}", run.line))?,
-    };
-    let mut buffers = Vec::new();
-    for (value, argument) in run.values.iter().zip(&launch.arguments) {
-        if let (Value::Buffer(_), &Argument::Buffer { address, bytes }) = (value, argument) {
-            buffers.push(
-                memory.splice(address as usize..(address + bytes) as usize, vec![0xa5; bytes as usize]).collect(),
-            );
-        }
+    let mut cycles = 0;
+    for stage in &work.stages {
+        let launches = stage.iter().map(|step| (step.kernel, work.launch(step, &addresses))).collect();
+        cycles +=
+            together(executable, launches, &mut memory).inspect_err(|_| executable.engine.lock().unwrap().abort())?;
     }
-    if memory.iter().any(|&byte| byte != 0xa5) {
-        Err(format!("`{}` writes outside its buffers", run.line))?;
+    for (buffer, address) in work.buffers.iter_mut().zip(addresses) {
+        let size = buffer.array.bytes.len();
+        buffer.array.bytes = memory.splice(address as usize..address as usize + size, vec![GUARD; size]).collect();
     }
-    Ok(Outcome { buffers, cycles })
+    match memory.iter().all(|&byte| byte == GUARD) {
+        true => Ok(Outcome { work, cycles }),
+        false => Err("it writes outside its buffers".into()),
+    }
 }
 
-fn compare(run: &Run, engine: &str, found: &[Vec<u8>], expected: &[Vec<u8>]) -> Result<(), Failed> {
-    for (buffer, (found, expected)) in found.iter().zip(expected).enumerate() {
-        if let Some(at) = (0..expected.len()).find(|&at| found[at] != expected[at]) {
-            let near = at / 4 * 4..(at / 4 * 4 + 8).min(expected.len());
-            Err(format!(
-                "`{}`: buffer {buffer} differs at byte {at}: {engine} {:02x?}, interpreter {:02x?}",
-                run.line,
-                &found[near.clone()],
-                &expected[near]
-            ))?;
+fn together(executable: &Executable, mut running: Vec<(usize, Launch)>, memory: &mut [u8]) -> Result<u64, String> {
+    let (program, mut engine) = (&executable.program, executable.engine.lock().unwrap());
+    running.iter().for_each(|(kernel, launch)| engine.start(*kernel, launch, memory));
+    let (start, mut longest) = (engine.cycle(), 0);
+    for _ in 0..MAX_SLICES {
+        let launch_of = |wanted| running.iter().find(|(kernel, _)| *kernel == wanted).map(|(_, launch)| launch);
+        match engine.run(MAX_CYCLES, memory) {
+            Some(Ended::Finished { kernel, cycles }) => {
+                longest = longest.max(cycles);
+                running.retain(|(other, _)| *other != kernel);
+            }
+            Some(Ended::Strayed { kernel, access }) => {
+                Err(access.diagnostic(&program.kernels[kernel], launch_of(kernel).unwrap()).render(&program.sources))?
+            }
+            Some(Ended::Faulted(diagnostic)) => Err(diagnostic.render(&program.sources))?,
+            Some(Ended::Stuck(standstill)) => {
+                let state = |kernel| launch_of(kernel).map_or(KernelState::Idle, KernelState::Running);
+                let states: Vec<_> = (0..program.kernels.len()).map(state).collect();
+                if let Verdict::Deadlock(text) | Verdict::Waiting(text) = judge(program, &standstill, &states) {
+                    Err(text.render(&program.sources))?
+                }
+            }
+            None => {}
+        }
+        if running.is_empty() {
+            return Ok(longest);
+        }
+        if engine.cycle() - start >= MAX_CYCLES {
+            break;
         }
     }
-    Ok(())
+    Err("it does not finish".into())
+}
+
+/// Holds an outcome to what the run claims. `failure` is what the error must contain, if there is to be one.
+fn as_claimed(run: &Run, outcome: Result<Outcome, String>, failure: &[String]) -> Result<Option<Outcome>, Failed> {
+    let outcome = match outcome {
+        Ok(outcome) if failure.is_empty() => outcome,
+        Err(error) if !failure.is_empty() && failure.iter().all(|text| error.contains(text)) => return Ok(None),
+        Ok(_) => Err(format!("`{}` should fail with {failure:?}", run.line))?,
+        Err(error) => Err(format!("`{}` should not fail like this:\n{error}", run.line))?,
+    };
+    for (name, values) in &run.results {
+        let array = &outcome.work.buffers.iter().find(|buffer| buffer.name == *name).ok_or("no such buffer")?.array;
+        if !array.bytes.starts_with(&array.element.parse(values)?) {
+            Err(format!("`{}`: `{name}` should start with {values}, and is {array}", run.line))?;
+        }
+    }
+    Ok(Some(outcome))
+}
+
+fn compare(run: &Run, engine: &str, found: &Work, expected: Option<&Outcome>) -> Result<(), Failed> {
+    let difference = expected.and_then(|expected| found.difference([engine, "the judge"], &expected.work));
+    difference.map_or(Ok(()), |difference| Err(format!("`{}`: {difference}", run.line).into()))
 }
 
 pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
@@ -87,26 +114,51 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
         &mut log,
     )
     .ok_or_else(|| log.render())?;
-    let mut load = |target, stall_seed| {
-        Executable::new(&binary, &Settings { target, stall_seed, ..settings.clone() }, &mut log)
+    let mut load = |target, stall_seed, check| {
+        Executable::new(&binary, &Settings { target, stall_seed, check, ..settings.clone() }, &mut log)
             .ok_or_else(|| log.render())
     };
-    let interpreter = load(Target::Interpreter, None)?;
-    let expected =
-        case.runs.iter().map(|run| Ok(execute(&interpreter, run)?.buffers)).collect::<Result<Vec<_>, Failed>>()?;
-    if case.is_portable && board == Case::boards_of(&case.path)[0] && target == Target::Simulator {
-        for ((run, found), expected) in case.runs.iter().zip(pocl::run(case)).zip(&expected) {
-            compare(run, "PoCL", &found, expected)?;
+    let interpreter = load(Target::Interpreter, None, false)?;
+    // The interpreter cannot take turns, nor tell that a kernel will never end.
+    let may_wait = |run: &Run| !run.failure.is_empty() || run.script.stages.iter().any(|stage| stage.len() > 1);
+    let needs_emulator = !interpreter.program.channels.is_empty() || case.runs.iter().any(may_wait);
+    let emulator = needs_emulator.then(|| load(Target::Emulator, None, false)).transpose()?;
+    let judged = |run| as_claimed(run, execute(emulator.as_ref().unwrap_or(&interpreter), run), &run.failure);
+    let expected = case.runs.iter().map(judged).collect::<Result<Vec<_>, _>>()?;
+    let runs = || case.runs.iter().zip(expected.iter().map(Option::as_ref));
+    if case.is_portable && !needs_emulator && board == Case::boards_of(&case.path)[0] && target == Target::Simulator {
+        for ((run, expected), found) in runs().zip(pocl::run(case)) {
+            let mut work = run.script.bind(&interpreter.program)?;
+            work.buffers.iter_mut().zip(found).for_each(|(buffer, bytes)| buffer.array.bytes = bytes);
+            compare(run, "PoCL", &work, expected)?;
         }
+    }
+    if target == Target::Emulator {
+        let (plain, checking) = (load(target, None, false)?, load(target, None, true)?);
+        for (run, expected) in runs() {
+            let checked = execute(&checking, run);
+            let checked = match &run.finding[..] {
+                [] => checked.ok(),
+                [clean] if clean == "clean" => as_claimed(run, checked, &[])?,
+                finding => as_claimed(run, checked, finding)?,
+            };
+            let plain = as_claimed(run, execute(&plain, run), &run.failure)?;
+            // What `--check` objects to has no one right result.
+            if run.finding.iter().all(|text| text == "clean") {
+                plain.iter().try_for_each(|found| compare(run, "emu", &found.work, expected))?;
+                checked.iter().try_for_each(|found| compare(run, "emu --check", &found.work, expected))?;
+            }
+        }
+        return Ok(());
     }
     for stall_seed in [None, Some(case.stall_seed)] {
         let (tested, twin) = (
-            load(target, stall_seed)?,
-            (target == Target::Verilog).then(|| load(Target::Simulator, stall_seed)).transpose()?,
+            load(target, stall_seed, false)?,
+            (target == Target::Verilog).then(|| load(Target::Simulator, stall_seed, false)).transpose()?,
         );
-        for (run, expected) in case.runs.iter().zip(&expected) {
-            let found = execute(&tested, run)?;
-            compare(run, &format!("{target} with stalls {stall_seed:?}"), &found.buffers, expected)?;
+        for (run, expected) in runs().filter(|(run, _)| run.finding.iter().all(|text| text == "clean")) {
+            let Some(found) = as_claimed(run, execute(&tested, run), &run.failure)? else { continue };
+            compare(run, &format!("{target} with stalls {stall_seed:?}"), &found.work, expected)?;
             if let Some(twin) = &twin {
                 assert_eq!(found.cycles, execute(twin, run)?.cycles, "`{}`: cycles on rtl and sim", run.line);
             } else if stall_seed.is_none() {
@@ -117,8 +169,7 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
             }
         }
     }
-    let has_claims = case.runs.iter().any(|run| !run.profile.is_empty());
-    if has_claims && board == Case::boards_of(&case.path)[0] && target != Target::Emulator {
+    if case.runs.iter().any(|run| !run.profile.is_empty()) && board == Case::boards_of(&case.path)[0] {
         profile::check(case, &binary, &Settings { target, ..settings })?;
     }
     let design = sluice_compiler::hardware("test", &interpreter.program, &interpreter.board, &mut log)

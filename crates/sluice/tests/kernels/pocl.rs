@@ -1,14 +1,20 @@
 //! PoCL, as a judge that shares no code with Sluice.
 #![allow(unsafe_code)]
 
-use crate::case::{Case, Value};
+use crate::case::Case;
 use opencl_sys::*;
+use sluice_runner::{Array, Value};
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
 /// The buffers after each run.
 pub fn run(case: &Case) -> Vec<Vec<Vec<u8>>> {
+    run_with(case, |launch| launch())
+}
+
+/// `driver` gets a function that makes the launch and waits for it.
+pub fn run_with(case: &Case, mut driver: impl FnMut(&mut dyn FnMut())) -> Vec<Vec<Vec<u8>>> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
     let text = format!("#pragma OPENCL FP_CONTRACT OFF\n{}", std::fs::read_to_string(&case.path).unwrap());
@@ -37,11 +43,14 @@ pub fn run(case: &Case) -> Vec<Vec<Vec<u8>>> {
         let program = clCreateProgramWithSource(context, 1, &source.as_ptr(), null(), null_mut());
         assert_eq!(clBuildProgram(program, 0, null(), options.as_ptr(), None, null_mut()), CL_SUCCESS);
         let launch = |run: &crate::case::Run| {
+            let [run] = run.script.stages.iter().flatten().collect::<Vec<_>>()[..] else {
+                panic!("PoCL takes one launch a run")
+            };
             let kernel = clCreateKernel(program, CString::new(&*run.kernel).unwrap().as_ptr(), null_mut());
             let mut buffers: Vec<cl_mem> = Vec::new();
             for (value, index) in run.values.iter().zip(0..) {
                 buffers.push(match value {
-                    Value::Buffer(bytes) => clCreateBuffer(
+                    Value::Buffer(Array { bytes, .. }) => clCreateBuffer(
                         context,
                         CL_MEM_COPY_HOST_PTR,
                         bytes.len(),
@@ -62,22 +71,26 @@ pub fn run(case: &Case) -> Vec<Vec<Vec<u8>>> {
             }
             let [offset, global, local] =
                 [run.range.offset, run.range.global, run.range.local].map(|sizes| sizes.map(|size| size as usize));
-            assert_eq!(
-                clEnqueueNDRangeKernel(
-                    queue,
-                    kernel,
-                    run.range.dimensions,
-                    offset.as_ptr(),
-                    global.as_ptr(),
-                    local.as_ptr(),
-                    0,
-                    null(),
-                    null_mut()
-                ),
-                CL_SUCCESS
-            );
+            driver(&mut || {
+                assert_eq!(
+                    clEnqueueNDRangeKernel(
+                        queue,
+                        kernel,
+                        run.range.dimensions,
+                        offset.as_ptr(),
+                        global.as_ptr(),
+                        local.as_ptr(),
+                        0,
+                        null(),
+                        null_mut()
+                    ),
+                    CL_SUCCESS
+                );
+                clFinish(queue);
+            });
             let read = |(value, buffer): (&Value, cl_mem)| {
-                let mut bytes = if let Value::Buffer(bytes) = value { bytes.clone() } else { return None };
+                let mut bytes =
+                    if let Value::Buffer(Array { bytes, .. }) = value { bytes.clone() } else { return None };
                 clEnqueueReadBuffer(
                     queue,
                     buffer,

@@ -3,7 +3,7 @@
 use sluice_board::Board;
 use sluice_ir::{Diagnostic, Pos};
 use sluice_netlist::area::{Area, Ledger, measure};
-use sluice_netlist::{Netlist, budget};
+use sluice_netlist::{Netlist, budget, trim};
 use std::collections::BTreeMap;
 
 /// Counts of LUTs and registers are estimates, so a design is refused only this far past the device.
@@ -16,6 +16,9 @@ pub fn settle(netlist: &mut Netlist, board: &Board) -> (Ledger, Vec<Diagnostic>)
     let blocks =
         board.budget.ram_blocks.map_or(device.capacity.ram_blocks, |most| most.min(device.capacity.ram_blocks));
     let mut ledger = measure(netlist, device);
+    while trim::zeros(netlist, &ledger, device) {
+        ledger = measure(netlist, device);
+    }
     let moves = budget::meet(netlist, &ledger, device, blocks);
     if let Some(first) = moves.first() {
         let before = std::mem::replace(&mut ledger, measure(netlist, device)).total;

@@ -12,6 +12,7 @@ pub mod probes;
 mod storage;
 mod tiling;
 pub mod timing;
+pub mod trim;
 pub mod verilog;
 
 pub use builder::{Net, Register};

@@ -11,9 +11,9 @@ mod ram;
 
 use crate::*;
 use cranelift_entity::SecondaryMap;
-use gates::{Gates, Part};
+use gates::{Bit, Gates, Part};
 use sluice_board::Device;
-use sluice_ir::{Pos, Value};
+use sluice_ir::{BigUint, Pos, Value};
 use std::collections::BTreeMap;
 
 /// Fractions stand for shares of a LUT or of a DSP block.
@@ -42,6 +42,8 @@ pub struct Ledger {
     pub by_place: BTreeMap<(ModuleId, Pos), Area>,
     /// Every RAM, queue and delay line that is built. Each read port has a copy of its own.
     pub rams: BTreeMap<RamId, Area>,
+    /// For each block RAM, a mask of the bits that are zero in every word.
+    pub(crate) zero_bits: BTreeMap<RamId, BigUint>,
 }
 
 pub fn measure(netlist: &Netlist, device: &Device) -> Ledger {
@@ -65,6 +67,23 @@ pub fn measure(netlist: &Netlist, device: &Device) -> Ledger {
         *ledger.by_place.entry((cell.module, cell.pos)).or_default() += area;
         if let Kind::Peek(ram) | Kind::Read(ram) = cell.kind {
             *ledger.rams.entry(ram).or_default() += area;
+        }
+    }
+    for (value, cell) in netlist.cells.iter().filter(|&(value, _)| !bits[value].is_empty()) {
+        // A port on a cycle has only pins for its bits, but another port may know more.
+        if let Kind::Read(ram) = cell.kind
+            && netlist.rams[ram].implementation == Implementation::BlockRam
+        {
+            let zeros = ledger.zero_bits.entry(ram).or_default();
+            let is_zero = |bit: Bit| {
+                bit == Bit::ZERO
+                    || gates.nodes[bit.node()].part == Part::Pin(0) && gates.nodes[bit.node()].inputs[..] == [Bit::ZERO]
+            };
+            bits[value]
+                .iter()
+                .zip(0..)
+                .filter(|&(&bit, _)| is_zero(bit))
+                .for_each(|(_, place)| zeros.set_bit(place, true));
         }
     }
     for (id, ram) in &netlist.rams {

@@ -177,7 +177,7 @@ fn operator(name: &str) -> Option<Operator> {
     let float = [FAdd, FMul, FDiv, FSqrt, Fma, FEq, FLt, FLe, FConvert, SToF, UToF, FToS, FToU];
     match name.strip_prefix("slice") {
         Some(low) => low.parse().ok().map(Slice),
-        None => spelt([&integer[..], &bits, &float].concat(), name),
+        None => spelt([&integer[..], &bits, &float, &[FAddFlush, FMulFlush, FMulAddFlush]].concat(), name),
     }
 }
 

@@ -156,8 +156,37 @@ impl<'c> Emitter<'c> {
         if width == 32 { self.context.f32_type() } else { self.context.f64_type() }
     }
 
+    /// A condition that is seldom set.
+    pub fn unlikely(&self, condition: IntValue<'c>) -> Emitted<IntValue<'c>> {
+        let expected = [condition.into(), self.number(0, 1).into()];
+        Ok(self.intrinsic("llvm.expect", &[condition.get_type().into()], &expected)?.into_int_value())
+    }
+
+    /// A float, or a zero of its sign if it is subnormal.
+    pub fn flush(&self, bits: IntValue<'c>) -> Emitted<IntValue<'c>> {
+        let (builder, width) = (&self.builder, width_of(bits));
+        let number = |value: u64| self.number(value, width);
+        // Zero is left out, so that a branch can keep this off a chain of float operators.
+        let below = builder.build_int_sub(builder.build_left_shift(bits, number(1), "")?, number(1), "")?;
+        let limit = number((2 << FloatFormat::of_width(width).fraction) - 1);
+        let is_subnormal = self.unlikely(builder.build_int_compare(IntPredicate::ULT, below, limit, "")?)?;
+        self.select(is_subnormal, builder.build_and(bits, number(1 << (width - 1)), "")?, bits)
+    }
+
+    /// An operator that flushes, on operands that have been flushed already.
+    pub fn on_flushed(&self, operator: Operator, args: &[IntValue<'c>]) -> Emitted<IntValue<'c>> {
+        match operator.unflushed() {
+            Some(plain) => self.flush(self.float_operator(plain, args, width_of(args[0]))?),
+            None => self.on_flushed(FAddFlush, &[self.on_flushed(FMulFlush, &args[..2])?, args[2]]),
+        }
+    }
+
     /// Where the result is a NaN, it is whichever the processor gives.
     pub fn float_operator(&self, operator: Operator, args: &[IntValue<'c>], width: u32) -> Emitted<IntValue<'c>> {
+        if operator.unflushed().is_some() || operator == FMulAddFlush {
+            let args = args.iter().map(|&arg| self.flush(arg)).collect::<Emitted<Vec<_>>>()?;
+            return self.on_flushed(operator, &args);
+        }
         let (builder, from) = (&self.builder, width_of(args[0]));
         if from == 16 && !matches!(operator, SToF | UToF) || width == 16 && !matches!(operator, FToS | FToU) {
             let code = FLOAT_OPERATORS.iter().position(|&known| known == operator).expect("it is a float operator");

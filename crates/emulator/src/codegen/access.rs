@@ -44,11 +44,7 @@ impl<'c> Generator<'_, 'c> {
     fn stop_if(&self, strays: IntValue<'c>, site: Value, offset: IntValue<'c>) -> Emitted<()> {
         let (builder, next) = (&self.emitter.builder, self.block());
         let stop = self.emitter.context.append_basic_block(self.function, "stray");
-        let expected = [strays.into(), self.emitter.number(0, 1).into()];
-        let strays = match self.style.optimize {
-            true => self.emitter.intrinsic("llvm.expect", &[strays.get_type().into()], &expected)?.into_int_value(),
-            false => strays,
-        };
+        let strays = if self.style.optimize { self.emitter.unlikely(strays)? } else { strays };
         builder.build_conditional_branch(strays, stop, next)?;
         builder.position_at_end(stop);
         self.notify(Call::Stray, site, &[offset])?;

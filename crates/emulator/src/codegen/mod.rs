@@ -179,7 +179,13 @@ impl<'c> Generator<'_, 'c> {
             [args.iter().map(|arg| arg.bits).collect(), args.iter().map(|arg| arg.loose).collect()];
         let gives_float = operator.is_float() && inst.width > 1 && !matches!(operator, Operator::FToS | Operator::FToU);
         let mut held = if gives_float && self.style.optimize {
-            let loose = self.emitter.float_operator(operator, &loose, inst.width)?;
+            let loose = if flushes(&inst.op) {
+                let flush = |(&arg, &bits)| if self.is_flushed(arg) { Ok(bits) } else { self.emitter.flush(bits) };
+                self.emitter
+                    .on_flushed(operator, &inst.args.iter().zip(&loose).map(flush).collect::<Emitted<Vec<_>>>()?)?
+            } else {
+                self.emitter.float_operator(operator, &loose, inst.width)?
+            };
             Held { bits: self.emitter.with_one_nan(loose)?, loose, shadow: None }
         } else {
             self.emitter.operator(operator, if operator.is_float() { &loose } else { &exact }, inst.width)?.into()
@@ -189,6 +195,12 @@ impl<'c> Generator<'_, 'c> {
         }
         held.shadow = self.propagate(operator, &args, inst.width)?;
         Ok(held)
+    }
+
+    /// Whether it is sure not to be subnormal.
+    fn is_flushed(&self, value: Value) -> bool {
+        let is_plainly = |&value: &Value| flushes(&self.kernel[value].op) || self.kernel.constant_u64(value) == Some(0);
+        is_plainly(&value) || self.kernel[value].op == Op::Carried && self.kernel[value].args.iter().all(is_plainly)
     }
 
     fn channel_call(&mut self, value: Value) -> Emitted<()> {
@@ -334,6 +346,10 @@ impl<'c> Generator<'_, 'c> {
         self.emitter.builder.build_store(address, whole)?.set_alignment(1).expect("it is a store");
         Ok(())
     }
+}
+
+fn flushes(op: &Op) -> bool {
+    matches!(op, Op::Pure(Operator::FAddFlush | Operator::FMulFlush | Operator::FMulAddFlush))
 }
 
 impl<'c> Merge<'c> {

@@ -6,8 +6,10 @@ use sluice_ir::Pos;
 /// An index into [`crate::Netlist::observed`].
 pub type Signal = usize;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct KernelProbes {
+    /// The kernel's module, unless it is autorun and so never idle.
+    pub launched: Option<ModuleId>,
     pub islands: Vec<IslandProbe>,
     /// In the order of the kernel's accesses in the report.
     pub units: Vec<UnitProbe>,

@@ -1,12 +1,15 @@
 //! A circuit as its test bench sees it: ports in a buffer of 64-bit words, and a clock.
 
 use crate::Observed;
-use sluice_netlist::{Kind, Netlist};
+use sluice_netlist::{Kind, ModuleId, Netlist};
 use std::collections::BTreeMap;
 
 pub trait Circuit: Send {
     /// Applies the inputs in `pins`, gives one rising clock edge, and writes the outputs that follow it.
     fn step(&mut self, pins: &mut [u64]);
+
+    /// Says that a kernel's module has no work until further notice, so that it need not be simulated.
+    fn set_idle(&mut self, _module: ModuleId, _is_idle: bool) {}
 
     /// The netlist's observed signals as they are now, with the inputs in `pins`. They cost nothing until asked for.
     /// Verilog has none.
@@ -71,6 +74,10 @@ impl Circuit for Shadowed {
         pins.clone_into(&mut self.shadow_pins);
         self.shadow.step(&mut self.shadow_pins);
         self.circuit.step(pins);
+    }
+
+    fn set_idle(&mut self, module: ModuleId, is_idle: bool) {
+        self.shadow.set_idle(module, is_idle);
     }
 
     fn observe(&mut self, pins: &[u64]) -> Option<Observed<'_>> {

@@ -1,30 +1,17 @@
-//! Emits one clock cycle of a netlist as straight-line code.
-//!
-//! Registers are read from one buffer and written to another, so each can be stored as soon as its input is known.
-//! The code is cut into functions of bounded size, which keeps LLVM's time linear; a value that crosses between them
-//! goes through the shared buffer, which also holds the RAMs and the results inside each unit's pipeline.
+//! Emits one clock cycle of a netlist as code, in the order and with the buffers of its [`Layout`].
 #![allow(unsafe_code)]
 
 use crate::Pins;
+use crate::layout::{Layout, Task, bytes_for, ring_size, rows};
 use crate::watch::Piece;
-use cranelift_entity::SecondaryMap;
 use inkwell::values::{BasicValue, FunctionValue, IntValue, PointerValue};
 use inkwell::{AddressSpace, IntPredicate};
+use rustc_hash::FxHashMap;
 use sluice_ir::{Operator, Value};
 use sluice_jit::{Emitted, Emitter};
-use sluice_netlist::{Kind, Netlist, RamId};
-use std::collections::HashMap;
+use sluice_netlist::{Kind, Netlist};
 
 pub const STEP: &str = "step";
-const TASKS_PER_FUNCTION: usize = 600;
-
-#[derive(Clone, Copy)]
-enum Task {
-    /// Logic whose operands are known.
-    Evaluate(Value),
-    /// Gives a cell with state its input, or performs a write or a check.
-    Clock(Value),
-}
 
 #[derive(Clone, Copy)]
 enum Buffer {
@@ -34,121 +21,23 @@ enum Buffer {
     Shared,
 }
 
-pub struct Layout {
-    pins: Pins,
-    tasks: Vec<Task>,
-    /// Byte offsets: of registers in their buffer, and of units and crossing values in the shared one.
-    slots: SecondaryMap<Value, Option<u64>>,
-    rams: SecondaryMap<RamId, u64>,
-    pub register_words: usize,
-    shared_words: usize,
-}
-
-/// The bytes that hold a value: a machine integer, or whole words.
-fn bytes_for(width: u32) -> u64 {
-    u64::from(if width <= 64 { width.div_ceil(8).next_power_of_two() } else { width.div_ceil(64) * 8 })
-}
-
-/// Every address has a row, and one more takes the writes that are not enabled.
-fn rows(netlist: &Netlist, ram: RamId) -> u64 {
-    u64::from(netlist.rams[ram].depth.max(2).next_power_of_two())
-}
-
-fn ring_size(latency: u32) -> u64 {
-    (u64::from(latency) + 1).next_power_of_two()
-}
-
-impl Layout {
-    pub fn of(netlist: &Netlist) -> Self {
-        let tasks = order_tasks(netlist);
-        let (mut slots, mut rams, mut function_of) =
-            (SecondaryMap::new(), SecondaryMap::new(), SecondaryMap::<Value, usize>::new());
-        let (mut register_bytes, mut shared_bytes) = (0u64, 0u64);
-        let take = |end: &mut u64, width: u32, count: u64| {
-            let start = end.next_multiple_of(bytes_for(width).min(8));
-            *end = start + bytes_for(width) * count;
-            start
-        };
-        for (index, &(Task::Evaluate(value) | Task::Clock(value))) in tasks.iter().enumerate() {
-            let cell = &netlist.cells[value];
-            function_of[value] = index / TASKS_PER_FUNCTION;
-            match &cell.kind {
-                Kind::Register { .. } | Kind::Read(_) => slots[value] = Some(take(&mut register_bytes, cell.width, 1)),
-                Kind::Unit(unit) if unit.latency > 0 => {
-                    slots[value] = Some(take(&mut shared_bytes, cell.width, ring_size(unit.latency)))
-                }
-                _ => {}
-            }
-            for &arg in cell
-                .args
-                .iter()
-                .filter(|&&arg| !netlist.cells[arg].is_source() && function_of[arg] != index / TASKS_PER_FUNCTION)
-            {
-                slots[arg] = slots[arg].or_else(|| Some(take(&mut shared_bytes, netlist.cells[arg].width, 1)));
-            }
-        }
-        for (id, ram) in &netlist.rams {
-            rams[id] = take(&mut shared_bytes, ram.width, rows(netlist, id) + 1);
-        }
-        Self {
-            pins: Pins::of(netlist),
-            tasks,
-            slots,
-            rams,
-            register_words: register_bytes.div_ceil(8) as usize,
-            shared_words: shared_bytes.div_ceil(8) as usize,
-        }
-    }
-
-    /// Zeros, and the contents of each ROM.
-    pub fn initial_shared(&self, netlist: &Netlist) -> Vec<u64> {
-        let mut words = vec![0; self.shared_words];
-        for (id, ram) in &netlist.rams {
-            for (entry, row) in ram.contents.iter().zip(0..) {
-                for (byte, at) in entry.to_bytes_le().into_iter().zip(self.rams[id] + row * bytes_for(ram.width)..) {
-                    words[at as usize / 8] |= u64::from(byte) << (at % 8 * 8);
-                }
-            }
-        }
-        words
-    }
-}
-
-/// Each cell with state comes straight after the logic that it needs. Writes come last, after all reads.
-fn order_tasks(netlist: &Netlist) -> Vec<Task> {
-    let is_clocked = |value: &Value| {
-        let cell = &netlist.cells[*value];
-        cell.width == 0 || cell.is_source() && !cell.args.is_empty()
-    };
-    let mut clocked: Vec<Value> = netlist.live_cells(true).into_iter().filter(is_clocked).collect();
-    clocked.sort_by_key(|&value| (matches!(netlist.cells[value].kind, Kind::Write(_)), value));
-    let (mut tasks, mut is_done) = (Vec::new(), SecondaryMap::<Value, bool>::new());
-    for sink in clocked {
-        let mut stack: Vec<(Value, bool)> = netlist.cells[sink].args.iter().map(|&arg| (arg, false)).collect();
-        while let Some((value, has_operands)) = stack.pop() {
-            if has_operands {
-                tasks.push(Task::Evaluate(value));
-            } else if !netlist.cells[value].is_source() && !std::mem::replace(&mut is_done[value], true) {
-                stack.push((value, true));
-                stack.extend(netlist.cells[value].args.iter().map(|&arg| (arg, false)));
-            }
-        }
-        tasks.push(Task::Clock(sink));
-    }
-    tasks
-}
-
 pub fn emit(emitter: &Emitter, netlist: &Netlist, layout: &Layout) -> Emitted<()> {
-    let mut parts = Vec::new();
-    for tasks in layout.tasks.chunks(TASKS_PER_FUNCTION) {
+    let mut functions = Vec::new();
+    for part in &layout.parts {
         let mut body = Body::new(emitter, netlist, layout, "part", Moment::Edge);
-        tasks.iter().try_for_each(|&task| body.perform(task))?;
+        part.tasks.iter().try_for_each(|task| body.perform(task))?;
         emitter.builder.build_return(None)?;
-        parts.push(body.function);
+        functions.push(body.function);
     }
     let mut body = Body::new(emitter, netlist, layout, STEP, Moment::AfterEdge);
     let args: Vec<_> = body.function.get_param_iter().map(Into::into).collect();
-    parts.into_iter().try_for_each(|part| emitter.builder.build_call(part, &args, "").map(drop))?;
+    for (function, part) in functions.into_iter().zip(&layout.parts) {
+        let until = body.load(body.place(Buffer::Shared, part.region as u64 * 8)?, 64)?;
+        let is_awake = emitter.builder.build_int_compare(IntPredicate::ULT, body.cycle(), until, "")?;
+        body.branch(is_awake, |_| emitter.builder.build_call(function, &args, "").map(drop), |_| Ok(()))?;
+    }
+    let is_reset = body.load(body.place(Buffer::Pins, Pins::RESET as u64 * 8)?, 1)?;
+    body.branch(is_reset, |body| body.reset(), |_| Ok(()))?;
     for (name, value) in &netlist.outputs {
         let output = body.value(*value)?;
         let words = emitter.resize(output, netlist.cells[*value].width.next_multiple_of(64), false)?;
@@ -191,7 +80,7 @@ struct Body<'a, 'c> {
     layout: &'a Layout,
     function: FunctionValue<'c>,
     moment: Moment,
-    known: HashMap<Value, IntValue<'c>>,
+    known: FxHashMap<Value, IntValue<'c>>,
 }
 
 impl<'a, 'c> Body<'a, 'c> {
@@ -201,7 +90,7 @@ impl<'a, 'c> Body<'a, 'c> {
             emitter.context.void_type().fn_type(&[pointer, pointer, pointer, pointer, emitter.int(64).into()], false);
         let function = emitter.module.add_function(name, signature, None);
         emitter.builder.position_at_end(emitter.context.append_basic_block(function, ""));
-        Self { emitter, netlist, layout, function, moment, known: HashMap::new() }
+        Self { emitter, netlist, layout, function, moment, known: FxHashMap::default() }
     }
 
     fn offset(&self, base: PointerValue<'c>, bytes: IntValue<'c>) -> Emitted<PointerValue<'c>> {
@@ -234,13 +123,17 @@ impl<'a, 'c> Body<'a, 'c> {
         Ok(())
     }
 
+    fn cycle(&self) -> IntValue<'c> {
+        self.function.get_params()[4].into_int_value()
+    }
+
     fn slot(&self, value: Value) -> u64 {
         self.layout.slots[value].expect("the value has a slot")
     }
 
     /// Where a unit's result is that entered it `age` cycles ago.
     fn in_ring(&self, value: Value, latency: u32, age: u32) -> Emitted<PointerValue<'c>> {
-        let (emitter, cycle) = (self.emitter, self.function.get_params()[4].into_int_value());
+        let (emitter, cycle) = (self.emitter, self.cycle());
         let then = emitter.builder.build_int_sub(
             cycle,
             emitter.number((age - u32::from(self.moment == Moment::AfterEdge)).into(), 64),
@@ -289,47 +182,88 @@ impl<'a, 'c> Body<'a, 'c> {
         Ok(result)
     }
 
-    fn perform(&mut self, task: Task) -> Emitted<()> {
-        let value = match task {
-            Task::Clock(value) => value,
+    /// What either arm evaluates is forgotten after it.
+    fn branch(
+        &mut self,
+        condition: IntValue<'c>,
+        if_set: impl FnOnce(&mut Self) -> Emitted<()>,
+        if_clear: impl FnOnce(&mut Self) -> Emitted<()>,
+    ) -> Emitted<()> {
+        let (builder, known) = (&self.emitter.builder, self.known.clone());
+        let [set, clear, after] = [(); 3].map(|()| self.emitter.context.append_basic_block(self.function, ""));
+        builder.build_conditional_branch(condition, set, clear)?;
+        builder.position_at_end(set);
+        if_set(self)?;
+        builder.build_unconditional_branch(after)?;
+        self.known.clone_from(&known);
+        builder.position_at_end(clear);
+        if_clear(self)?;
+        builder.build_unconditional_branch(after)?;
+        self.known = known;
+        builder.position_at_end(after);
+        Ok(())
+    }
+
+    fn perform(&mut self, task: &Task) -> Emitted<()> {
+        match *task {
             Task::Evaluate(value) => {
                 let result = self.evaluate(value)?;
-                return self.layout.slots[value]
-                    .map_or(Ok(()), |slot| self.store(self.place(Buffer::Shared, slot)?, result));
+                self.layout.slots[value].map_or(Ok(()), |slot| self.store(self.place(Buffer::Shared, slot)?, result))
             }
-        };
+            Task::Clock(value) => self.clock(value, false),
+            Task::Guarded { sink, enable, ref logic } => {
+                let enable = self.value(enable)?;
+                let acts = |body: &mut Self| {
+                    logic.iter().try_for_each(|&value| body.evaluate(value).map(drop))?;
+                    body.clock(sink, true)
+                };
+                self.branch(enable, acts, |body| match body.netlist.cells[sink].width {
+                    0 => Ok(()),
+                    _ => body.store(body.place(Buffer::Next, body.slot(sink))?, body.present(sink)?),
+                })
+            }
+        }
+    }
+
+    /// What a register holds before the edge.
+    fn present(&self, value: Value) -> Emitted<IntValue<'c>> {
+        self.load(self.place(Buffer::Now, self.slot(value))?, self.netlist.cells[value].width)
+    }
+
+    fn clock(&mut self, value: Value, is_enabled: bool) -> Emitted<()> {
         let (emitter, cell, args) = (self.emitter, &self.netlist.cells[value], self.operands(value)?);
-        let is_reset = || self.load(self.place(Buffer::Pins, Pins::RESET as u64 * 8)?, 1);
         let mut next = match &cell.kind {
             Kind::Register { .. } => args[0],
             Kind::Read(ram) => self.load(self.row(self.layout.rams[*ram], args[0], cell.width)?, cell.width)?,
             Kind::Unit(unit) => {
-                return self.store(
-                    self.in_ring(value, unit.latency, 0)?,
-                    emitter.operator(unit.key.operator, &args, cell.width)?,
-                );
+                let result = emitter.operator(unit.key.operator, &args, cell.width)?;
+                return self.store(self.in_ring(value, unit.latency, 0)?, result);
             }
             Kind::Write(ram) => {
-                let row = emitter.select(
-                    args[0],
-                    emitter.resize(args[1], 64, false)?,
-                    emitter.number(rows(self.netlist, *ram), 64),
-                )?;
+                let (wanted, spare) =
+                    (emitter.resize(args[1], 64, false)?, emitter.number(rows(self.netlist, *ram), 64));
+                let row = if is_enabled { wanted } else { emitter.select(args[0], wanted, spare)? };
                 return self.store(self.row(self.layout.rams[*ram], row, self.netlist.rams[*ram].width)?, args[2]);
             }
             Kind::Check { site } => return self.check(*site, args[0], args[1]),
             _ => unreachable!("only cells with state are clocked"),
         };
-        if !args[1].is_const() || args[1].get_zero_extended_constant() == Some(0) {
-            next = emitter.select(args[1], next, self.load(self.place(Buffer::Now, self.slot(value))?, cell.width)?)?;
-        }
-        if let Kind::Register { reset: Some(bits) } = &cell.kind {
-            next = emitter.select(is_reset()?, emitter.constant(bits, cell.width), next)?;
+        if !is_enabled && args[1].get_zero_extended_constant() != Some(1) {
+            next = emitter.select(args[1], next, self.present(value)?)?;
         }
         self.store(self.place(Buffer::Next, self.slot(value))?, next)
     }
 
-    fn check(&self, site: u32, enable: IntValue<'c>, value: IntValue<'c>) -> Emitted<()> {
+    fn reset(&self) -> Emitted<()> {
+        for (value, cell) in &self.netlist.cells {
+            if let (Kind::Register { reset: Some(bits) }, Some(slot)) = (&cell.kind, self.layout.slots[value]) {
+                self.store(self.place(Buffer::Next, slot)?, self.emitter.constant(bits, cell.width))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, site: u32, enable: IntValue<'c>, value: IntValue<'c>) -> Emitted<()> {
         let (emitter, word) = (self.emitter, |index: usize| self.place(Buffer::Pins, index as u64 * 8));
         let range = self.layout.pins.ranges + 2 * site as usize;
         let moved =
@@ -337,9 +271,12 @@ impl<'a, 'c> Body<'a, 'c> {
         let is_outside =
             emitter.builder.build_int_compare(IntPredicate::UGE, moved, self.load(word(range + 1)?, 64)?, "")?;
         let fails = emitter.builder.build_and(enable, is_outside, "")?;
-        for (index, found) in [(Pins::FAULT, emitter.number(u64::from(site) + 1, 64)), (Pins::FAULT + 1, moved)] {
-            self.store(word(index)?, emitter.select(fails, found, self.load(word(index)?, 64)?)?)?;
-        }
-        Ok(())
+        let found = [(Pins::FAULT, emitter.number(u64::from(site) + 1, 64)), (Pins::FAULT + 1, moved)];
+        let report = |body: &mut Self| {
+            found
+                .into_iter()
+                .try_for_each(|(index, found)| body.store(body.place(Buffer::Pins, index as u64 * 8)?, found))
+        };
+        self.branch(fails, report, |_| Ok(()))
     }
 }

@@ -5,6 +5,7 @@ mod circuit;
 mod codegen;
 pub mod dram;
 mod instruments;
+mod layout;
 mod machine;
 mod native;
 mod profile;

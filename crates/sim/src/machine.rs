@@ -79,11 +79,16 @@ impl Machine {
     pub fn reset(&mut self) {
         self.dram.clear();
         self.started.fill(None);
+        (0..self.started.len()).for_each(|kernel| self.set_idle(kernel, true));
         self.pins[..self.layout.ranges].fill(0);
         self.pins[Pins::RESET] = 1;
         self.circuit.step(&mut self.pins);
         self.pins[Pins::RESET] = 0;
         self.pins[Pins::FAULT] = 0;
+    }
+
+    fn set_idle(&mut self, kernel: usize, is_idle: bool) {
+        self.interface.probes[kernel].launched.iter().for_each(|&module| self.circuit.set_idle(module, is_idle));
     }
 
     fn tick(&mut self, memory: &mut [u8]) {
@@ -118,6 +123,7 @@ impl Machine {
             let range = [check.access.offset.into(), (bytes + 1).saturating_sub(check.access.bytes.into())];
             self.pins[self.layout.ranges + 2 * site..][..2].copy_from_slice(&range);
         }
+        self.set_idle(index, false);
         let registers = self.interface.kernels[index].clone();
         for register in &registers.inputs {
             let words = launch.input(kernel, register.input).to_u32_digits().into_iter().chain(std::iter::repeat(0));
@@ -190,6 +196,7 @@ impl Machine {
             if let Some(start) = self.started[kernel].filter(|_| self.access(control, None, memory) & DONE != 0) {
                 self.access(control, Some(ACKNOWLEDGE), memory);
                 self.started[kernel] = None;
+                self.set_idle(kernel, true);
                 self.instruments.iter_mut().for_each(|instruments| instruments.finish(kernel));
                 return Outcome::Finished { kernel, cycles: now - start };
             }

@@ -1,12 +1,13 @@
 //! The netlist as native code.
 #![allow(unsafe_code)]
 
-use crate::codegen::{self, Layout};
+use crate::codegen;
+use crate::layout::Layout;
 use crate::watch::Packing;
 use crate::{Circuit, Observed, Pins};
 use sluice_ir::Value;
 use sluice_jit::Code;
-use sluice_netlist::Netlist;
+use sluice_netlist::{ModuleId, Netlist};
 use std::sync::Arc;
 
 /// Optimising pays for itself in a run of about this many cycles.
@@ -85,6 +86,12 @@ impl Circuit for Native {
             (self.step)(pins.as_mut_ptr(), now.as_ptr(), next.as_mut_ptr(), self.shared.as_mut_ptr(), self.cycle)
         };
         self.cycle += 1;
+    }
+
+    fn set_idle(&mut self, module: ModuleId, is_idle: bool) {
+        if let Some(region) = self.layout.regions.iter().position(|&root| root == Some(module)) {
+            self.shared[region] = if is_idle { self.cycle + self.layout.settling_cycles } else { u64::MAX };
+        }
     }
 
     fn observe(&mut self, pins: &[u64]) -> Option<Observed<'_>> {

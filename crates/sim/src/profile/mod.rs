@@ -19,8 +19,8 @@ use std::sync::Arc;
 use tally::Tally;
 
 /// A period of the timeline has this many cycles, or else this share of the launch so far, which keeps the timeline small.
-const LEAST_PERIOD: u64 = 256;
-const PERIODS: u64 = 64;
+const LEAST_PERIOD: u64 = 1024;
+const PERIODS: u64 = 32;
 /// A period also ends once it has seen this many states.
 const MAX_STATES: usize = 1 << 16;
 

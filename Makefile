@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: accuracy piglit deb piglit-api build demo setup lint test fuzz
+.PHONY: area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -19,8 +19,9 @@ lint: setup
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
 	shellcheck scripts/*.sh .ci/run
-	.venv/bin/ruff check --no-cache tests/hosts
+	.venv/bin/ruff check --no-cache tests/hosts tests/export
 	.venv/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir=target/mypy tests/hosts
+	.venv/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --allow-untyped-decorators --cache-dir=target/mypy tests/export
 
 test: lint
 	cargo test --workspace --locked
@@ -40,3 +41,12 @@ piglit: build setup
 
 accuracy: setup
 	ACCURACY_COUNT=1000000 cargo test --release --locked -p sluice --test accuracy -- --include-ignored --nocapture
+
+# The area ledger against Yosys, for the ECP5 and the Cyclone V.
+area: setup
+	cargo test --locked -p sluice --test area -- --include-ignored --test-threads 1
+
+# Exported IP under cocotb, FuseSoC and Tcl.
+ip-test: build
+	scripts/setup.sh export
+	.venv/bin/python -B tests/export/run.py $(SLUICE)

@@ -45,7 +45,6 @@ pub fn reduction_cycles(board: &Board, operator: Operator, width: u32) -> u32 {
 
 /// The top module is `<name>_top`.
 pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, Diagnostic> {
-    program.kernels.iter().try_for_each(pipeline_storage::check)?;
     refusals::mismatched_port(program, board)?;
     let units = Units::new(board);
     let kernels = ports::arrange(&program.kernels, &board.device);

@@ -6,7 +6,7 @@ mod progress;
 mod vendor;
 
 use clap::{CommandFactory, Parser};
-use commands::{boards, build, calibrate, diff, doctor, env, exec, manual, new, synth};
+use commands::{boards, build, calibrate, diff, doctor, env, exec, export, manual, new, synth};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
@@ -22,6 +22,8 @@ enum Command {
     Exec(exec::Arguments),
     /// Synthesise a build with open tools
     Synth(synth::Arguments),
+    /// Package a build as an IP core or a Quartus project
+    Export(export::Arguments),
     /// Fit a table of delays to routed circuits, and print it
     Calibrate(calibrate::Arguments),
     /// Compare the II and area of two builds
@@ -78,6 +80,7 @@ fn run(mut words: Vec<OsString>) -> Outcome {
         Command::Build(arguments) => build::run(&arguments, &options),
         Command::Exec(arguments) => exec::run(arguments),
         Command::Synth(arguments) => synth::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Boards => boards::run(),

@@ -76,3 +76,20 @@ fn a_vendors_board_name_is_defined_as_typed() {
     let (report, errors) = build(source, &["--board", "de5net_a7"]);
     assert!(report.unwrap()["board"] == "de5net" && errors.contains("note:"), "{errors}");
 }
+
+#[test]
+fn an_exported_project_keeps_a_hostile_name_as_text() {
+    let (folder, source) = (tempfile::tempdir().unwrap(), "a [exit] $b.cl");
+    std::fs::write(folder.path().join(source), "__kernel void k(__global int *out) { *out = 1; }").unwrap();
+    for words in
+        [&["build", source, "--board", "de10nano", "-o", "k"][..], &["export", "k", "--quartus", "--no-compile"]]
+    {
+        assert_eq!(sluice(folder.path(), words), (Some(0), String::new()));
+    }
+    let read = |name: &str| std::fs::read_to_string(folder.path().join("k/export").join(name)).unwrap();
+    let settings = read("a__exit___b.qsf");
+    assert!(settings.contains("DEVICE 5CSEBA6U23I7") && settings.contains("TOP_LEVEL_ENTITY a__exit___b_top"));
+    assert!(!(settings + &read("a__exit___b_hw.tcl")).contains(['[', '$']));
+    assert!(read("rtl/a__exit___b_top.v").contains("module a__exit___b_top"));
+    assert!(read("a__exit___b.sdc").contains("-period 6.667"));
+}

@@ -8,6 +8,7 @@ pub mod doctor;
 mod engine;
 pub mod env;
 pub mod exec;
+pub mod export;
 pub mod manual;
 pub mod new;
 pub mod synth;

@@ -14,8 +14,15 @@ const HEADERS: [(&str, &[u8]); 5] =
     headers!["CL/cl.h", "CL/cl.hpp", "CL/cl_ext.h", "CL/cl_ext_intelfpga.h", "CL/opencl.h"];
 
 /// The vendor's libraries that makefiles name. Each is a linker script that stands for the OpenCL loader.
-const LIBRARIES: &[&str] =
-    &["acl_emulator_kernel_rt", "alteracl", "alterahalmmd", "alterammdpcie", "altera_a10_ref_mmd"];
+const LIBRARIES: &[&str] = &[
+    "acl_emulator_kernel_rt",
+    "alteracl",
+    "alterahalmmd",
+    "alterammdpcie",
+    "altera_a10_ref_mmd",
+    "intel_opae_mmd",
+    "nalla_pcie_mmd",
+];
 
 /// Names further drivers. It is removed, because some loaders crash where it is empty.
 pub const OTHER_DRIVERS: &str = "OCL_ICD_FILENAMES";

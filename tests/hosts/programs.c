@@ -99,6 +99,39 @@ static void pipes(void) {
     EXPECT(peek(buffer, 0), 5050);
 }
 
+static void host_pipes(void) {
+    cl_kernel kernel = build("kernel void k(__attribute__((intel_host_accessible, blocking)) read_only pipe int in,\n"
+                             "              __attribute__((intel_host_accessible, blocking)) write_only pipe int out) {\n"
+                             "  for (int i = 0, v; i < 100; i++) { read_pipe(in, &v); v *= 2; write_pipe(out, &v); } }");
+    cl_mem in = clCreatePipe(context, CL_MEM_HOST_WRITE_ONLY, 4, 8, NULL, NULL);
+    cl_mem out = clCreatePipe(context, CL_MEM_HOST_READ_ONLY, 4, 8, NULL, NULL);
+    EXPECT(clSetKernelArg(kernel, 0, sizeof out, &out), CL_INVALID_ARG_VALUE);
+    OK(clSetKernelArg(kernel, 1, sizeof out, &out));
+    size_t bytes;
+    cl_int sent = 0, received = 0, value, *view = clMapHostPipeIntelFPGA(in, 0, 400, &bytes, NULL);
+    EXPECT(bytes, 32);
+    for (; sent < 8; sent++) view[sent] = sent;
+    OK(clUnmapHostPipeIntelFPGA(in, view, bytes, &bytes));
+    EXPECT(clReadPipeIntelFPGA(out, &value), CL_PIPE_EMPTY);
+    launch(kernel, in, 1, NULL);
+    while (received < 100) {
+        while (sent < 100 && clWritePipeIntelFPGA(in, &sent) == CL_SUCCESS) sent++;
+        if (clReadPipeIntelFPGA(out, &value) == CL_SUCCESS) EXPECT(value, 2 * received++);
+    }
+    OK(clFinish(queue));
+}
+
+/* The partner of `k` is behind it in the same queue. */
+static void deadlock(void) {
+    cl_program program = from_source("#pragma OPENCL EXTENSION cl_intel_channels : enable\nchannel int c;\n"
+                                     "kernel void k(global int *x) { *x = read_channel_intel(c); }\n"
+                                     "kernel void put(void) { write_channel_intel(c, 1); }");
+    OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    launch(kernel_of(program, "k"), zeros(1), 1, NULL);
+    OK(clEnqueueTask(queue, kernel_of(program, "put"), 0, NULL, NULL));
+    EXPECT(clFinish(queue), CL_OUT_OF_RESOURCES);
+}
+
 /* Runs the kernel `k` of k.aocx, and prints what it writes. */
 static void stored(void) {
     static unsigned char bytes[1 << 20];
@@ -110,4 +143,4 @@ static void stored(void) {
 }
 
 MAIN(SCENARIO(linking), SCENARIO(wrong_calls), SCENARIO(out_of_bounds), SCENARIO(printing), SCENARIO(pipes),
-     SCENARIO(stored))
+     SCENARIO(host_pipes), SCENARIO(deadlock), SCENARIO(stored))

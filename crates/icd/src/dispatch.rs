@@ -1,7 +1,7 @@
 //! The table through which the loader calls the driver, and the symbols by which it finds that.
 
 use crate::entry::*;
-use crate::{buffer, event, kernel, platform, program, svm, usm};
+use crate::{buffer, event, kernel, pipe, platform, program, svm, usm};
 use opencl_sys::{cl_icd::cl_icd_dispatch, *};
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
@@ -88,6 +88,10 @@ unsafe fn extension(name: *const c_char) -> *const c_void {
         "clSetKernelArgMemPointerINTEL" => kernel::clSetKernelArgSVMPointer as *const c_void,
         "clEnqueueMemcpyINTEL" => svm::clEnqueueSVMMemcpy as *const c_void,
         "clEnqueueMemFillINTEL" => svm::clEnqueueSVMMemFill as *const c_void,
+        "clReadPipeIntelFPGA" => pipe::clReadPipeIntelFPGA as *const c_void,
+        "clWritePipeIntelFPGA" => pipe::clWritePipeIntelFPGA as *const c_void,
+        "clMapHostPipeIntelFPGA" => pipe::clMapHostPipeIntelFPGA as *const c_void,
+        "clUnmapHostPipeIntelFPGA" => pipe::clUnmapHostPipeIntelFPGA as *const c_void,
         _ => std::ptr::null(),
     }
 }

@@ -7,8 +7,8 @@ use crate::info::Answer;
 use crate::platform::{Device, LOCAL_BYTES};
 use crate::program::Program;
 use opencl_sys::*;
-use sluice_ir::{Argument, BUFFER_ALIGNMENT, MAX_GROUP_SIZE, Param, ParamKind, Signature, Space};
-use sluice_runtime::{Allocation, Executable, lock};
+use sluice_ir::{Argument, BUFFER_ALIGNMENT, MAX_GROUP_SIZE, Op, Param, ParamKind, Signature, Space};
+use sluice_runtime::{Allocation, Executable, HostPipe, lock};
 use std::ffi::{c_char, c_void};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -74,7 +74,8 @@ impl Kernel {
             _ if param.qualifiers == "pipe" => {
                 require(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
                 let pipe = handle::get::<Buffer>(*value.cast::<Handle>().as_ref().ok_or(CL_INVALID_ARG_VALUE)?)?;
-                pipe.pipe.get().ok_or(CL_INVALID_MEM_OBJECT)?;
+                let host = pipe.pipe.get().ok_or(CL_INVALID_MEM_OBJECT)?.host.as_ref();
+                self.connect(&param.name, host)?;
                 Ok(Argument::Value(vec![0; size]).into())
             }
             ParamKind::Value { bytes } => {
@@ -100,6 +101,24 @@ impl Kernel {
                 Ok(Bound { argument, allocation: Some(buffer.allocation.clone()), buffer: Arc::downgrade(&buffer) })
             }
         }
+    }
+
+    /// The channel of a pipe parameter has the parameter's name.
+    fn connect(&self, name: &str, host: Option<&Arc<HostPipe>>) -> Result {
+        let executable = self.program.executable()?;
+        let Some((id, channel)) = executable.program.channels.iter().find(|(_, channel)| channel.name == name) else {
+            return Ok(());
+        };
+        require(channel.is_host_pipe == host.is_some(), CL_INVALID_ARG_VALUE)?;
+        let Some(host) = host else { return Ok(()) };
+        let mut insts = executable.program.kernels[self.index].insts.values();
+        let sends = insts.any(|inst| matches!(inst.op, Op::Send(call) if call.channel == id));
+        require(
+            host.packet_bytes == channel.width.div_ceil(8) as usize && host.host_writes != sends,
+            CL_INVALID_ARG_VALUE,
+        )?;
+        self.program.context.runtime().connect(&executable, id, host);
+        Ok(())
     }
 
     /// With each `__local` argument at the size that the host has set.

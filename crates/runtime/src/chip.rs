@@ -4,6 +4,7 @@ use crate::agenda::{Agenda, Command, Ticket};
 use crate::deadlock::{KernelState, Verdict, judge};
 use crate::device::lock;
 use crate::memory::Allocator;
+use crate::pipe::Connections;
 use crate::printing::Printout;
 use crate::{Action, Ended, Event, Executable, Job, Status};
 use memmap2::MmapMut;
@@ -35,6 +36,7 @@ pub(crate) struct Chip {
     pub memory: MmapMut,
     pub allocator: Allocator,
     pub agenda: Agenda,
+    pub pipes: Connections,
     /// Called before a kernel's output is written.
     pub before_printing: fn(),
     /// Whether an error in a kernel has been printed.
@@ -71,6 +73,7 @@ impl Chip {
             memory,
             allocator,
             agenda,
+            pipes: Connections::default(),
             before_printing,
             has_faulted: false,
             expects_more: true,
@@ -119,6 +122,7 @@ impl Chip {
 
     /// Lets a little time pass. `is_awaited` says that the host is blocked meanwhile.
     pub fn step(&mut self, is_awaited: bool) -> Pace {
+        self.pipes.exchange();
         if self.running.is_empty() && self.lines.is_empty() {
             return Pace::Idle;
         }
@@ -128,6 +132,9 @@ impl Chip {
         };
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             self.fault("error: this is a fault in Sluice; please report it with the kernel that caused it\n");
+        }
+        if self.pipes.exchange() {
+            self.standstill = None;
         }
         self.lines.retain(|line| !line.is_empty());
         self.dispatch();

@@ -7,6 +7,7 @@ use crate::memory::Allocator;
 use crate::*;
 use memmap2::{MmapMut, MmapOptions};
 use sluice_board::Board;
+use sluice_ir::ChannelId;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
@@ -129,6 +130,11 @@ impl Device {
     /// Gives all of device memory, which does not move while it holds a buffer.
     pub fn with_memory<T>(&self, access: impl FnOnce(&mut [u8]) -> T) -> T {
         access(&mut self.state().chip.memory)
+    }
+
+    /// Joins the host's end of a pipe to a program's channel.
+    pub fn connect(&self, executable: &Arc<Executable>, channel: ChannelId, pipe: &Arc<HostPipe>) {
+        self.state().chip.pipes.connect(executable, channel, pipe);
     }
 
     /// An event for one command, or for the host to end with [`Device::signal`].

@@ -2,7 +2,7 @@
 
 use crate::{Ended, Engine};
 use sluice_emulator::{Emulator, Outcome};
-use sluice_ir::Launch;
+use sluice_ir::{ChannelId, Launch};
 
 impl Engine for Emulator {
     fn start(&mut self, kernel: usize, launch: &Launch, memory: &mut [u8]) {
@@ -21,6 +21,14 @@ impl Engine for Emulator {
 
     fn abort(&mut self) {
         Emulator::abort(self);
+    }
+
+    fn write_pipe(&mut self, channel: ChannelId, packet: &[u8]) -> bool {
+        Emulator::write_pipe(self, channel, packet)
+    }
+
+    fn read_pipe(&mut self, channel: ChannelId, packet: &mut [u8]) -> bool {
+        Emulator::read_pipe(self, channel, packet)
     }
 
     fn cycle(&self) -> u64 {

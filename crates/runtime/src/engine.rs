@@ -3,7 +3,7 @@
 use crate::Settings;
 use sluice_board::Board;
 use sluice_compiler::Design;
-use sluice_ir::{Diagnostic, Launch, Program, Standstill, Stray, interpret};
+use sluice_ir::{ChannelId, Diagnostic, Launch, Program, Standstill, Stray, interpret};
 use sluice_sim::{Circuit, Instruments, Machine, Native, Outcome, Pins, Shadowed, Subject, verilated};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -67,6 +67,14 @@ pub trait Engine: Send {
     fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Option<Ended>;
     /// Drops every running launch, empties the channels and restarts the autorun kernels.
     fn abort(&mut self) {}
+    /// Whether a channel that the host writes had room for the packet.
+    fn write_pipe(&mut self, _channel: ChannelId, _packet: &[u8]) -> bool {
+        false
+    }
+    /// Whether a channel that the host reads had a packet.
+    fn read_pipe(&mut self, _channel: ChannelId, _packet: &mut [u8]) -> bool {
+        false
+    }
     /// The kernel cycles that have passed.
     fn cycle(&self) -> u64;
 }

@@ -44,24 +44,27 @@
 #define CL_PIPE_FULL (-1111)
 #define CL_PIPE_EMPTY (-1112)
 
-typedef cl_int(CL_API_CALL *clGetProfileInfoIntelFPGA_fn)(cl_event);
-typedef cl_int(CL_API_CALL *clGetProfileDataDeviceIntelFPGA_fn)(cl_device_id, cl_program, cl_bool, cl_bool, cl_bool,
-                                                                size_t, void *, size_t *, cl_int *);
+/* The vendor's library exports these calls. The OpenCL loader does not, so each looks its entry up. */
+#define SLUICE_EXTENSION(result, name, failure, parameters, arguments)    \
+    typedef result(CL_API_CALL *name##_fn) parameters;                    \
+    static __inline__ result name parameters {                            \
+        name##_fn call = (name##_fn)clGetExtensionFunctionAddress(#name); \
+        return call ? call arguments : failure;                           \
+    }
 
-/* The vendor's library exports these; the OpenCL loader does not, so they are looked up by the driver's suffix. */
-static __inline__ cl_int clGetProfileInfoIntelFPGA(cl_event event) {
-    clGetProfileInfoIntelFPGA_fn call =
-        (clGetProfileInfoIntelFPGA_fn)clGetExtensionFunctionAddress("clGetProfileInfoIntelFPGA");
-    return call ? call(event) : CL_INVALID_OPERATION;
-}
-
-static __inline__ cl_int clGetProfileDataDeviceIntelFPGA(cl_device_id device, cl_program program, cl_bool enqueued,
-                                                         cl_bool autorun, cl_bool clear, size_t size, void *value,
-                                                         size_t *size_out, cl_int *error) {
-    clGetProfileDataDeviceIntelFPGA_fn call =
-        (clGetProfileDataDeviceIntelFPGA_fn)clGetExtensionFunctionAddress("clGetProfileDataDeviceIntelFPGA");
-    return call ? call(device, program, enqueued, autorun, clear, size, value, size_out, error) : CL_INVALID_OPERATION;
-}
+SLUICE_EXTENSION(cl_int, clGetProfileInfoIntelFPGA, CL_INVALID_OPERATION, (cl_event event), (event))
+SLUICE_EXTENSION(cl_int, clGetProfileDataDeviceIntelFPGA, CL_INVALID_OPERATION,
+                 (cl_device_id device, cl_program program, cl_bool enqueued, cl_bool autorun, cl_bool clear,
+                  size_t size, void *value, size_t *size_out, cl_int *error),
+                 (device, program, enqueued, autorun, clear, size, value, size_out, error))
+SLUICE_EXTENSION(cl_int, clReadPipeIntelFPGA, CL_INVALID_OPERATION, (cl_mem pipe, void *packet), (pipe, packet))
+SLUICE_EXTENSION(cl_int, clWritePipeIntelFPGA, CL_INVALID_OPERATION, (cl_mem pipe, void *packet), (pipe, packet))
+SLUICE_EXTENSION(void *, clMapHostPipeIntelFPGA, 0,
+                 (cl_mem pipe, cl_map_flags flags, size_t wanted, size_t *mapped, cl_int *error),
+                 (pipe, flags, wanted, mapped, error))
+SLUICE_EXTENSION(cl_int, clUnmapHostPipeIntelFPGA, CL_INVALID_OPERATION,
+                 (cl_mem pipe, void *pointer, size_t size, size_t *unmapped), (pipe, pointer, size, unmapped))
+#undef SLUICE_EXTENSION
 
 #define clGetProfileInfoAltera clGetProfileInfoIntelFPGA
 

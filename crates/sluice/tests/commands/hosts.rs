@@ -37,6 +37,16 @@ fn kernel_output_keeps_its_place_among_the_hosts() {
 }
 
 #[test]
+fn host_pipes_and_deadlocks() {
+    let project = Project::with(&[]).with_host("programs");
+    for target in ["emu", "sim"] {
+        project.run(&format!("sluice exec --on {target} -- ./programs host_pipes")).succeeds();
+        let ran = project.run(&format!("sluice exec --on {target} -- ./programs deadlock"));
+        ran.fails(1, &["<source>:3: error: deadlock", "`put`"]);
+    }
+}
+
+#[test]
 fn exec_gives_the_status_of_its_command() {
     let project = Project::with(&[]);
     project.run("sluice exec -- sh -c 'exit 42'").fails(42, &[]);

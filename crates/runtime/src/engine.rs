@@ -143,6 +143,14 @@ impl Engine for Simulated {
         self.machine.reset();
     }
 
+    fn write_pipe(&mut self, channel: ChannelId, packet: &[u8]) -> bool {
+        self.machine.streams.write_pipe(channel, packet)
+    }
+
+    fn read_pipe(&mut self, channel: ChannelId, packet: &mut [u8]) -> bool {
+        self.machine.streams.read_pipe(channel, packet)
+    }
+
     fn cycle(&self) -> u64 {
         self.machine.cycle()
     }

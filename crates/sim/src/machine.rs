@@ -37,7 +37,7 @@ pub struct Machine {
     irq: usize,
     dram: Dram,
     cycle: u64,
-    streams: Streams,
+    pub streams: Streams,
     watch: Watch,
     started: Vec<Option<u64>>,
     pub instruments: Option<Instruments>,

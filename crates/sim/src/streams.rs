@@ -1,7 +1,8 @@
-//! The stream ports of I/O channels, each fed from or drained into the file that its `io` attribute names.
+//! The stream ports of I/O channels, each fed from or drained into the file that its `io` attribute names,
+//! and those of host pipes.
 
 use crate::Pins;
-use sluice_ir::{Channel, Diagnostic, Program};
+use sluice_ir::{Channel, ChannelId, Diagnostic, Program};
 use sluice_netlist::interface::Interface;
 use std::collections::VecDeque;
 use std::fs::File;
@@ -11,6 +12,7 @@ use std::io::{self, ErrorKind, Read, Write};
 const READ_AHEAD_WORDS: usize = 1 << 15;
 
 struct Stream {
+    id: ChannelId,
     channel: Channel,
     is_input: bool,
     /// The words of its pins.
@@ -25,9 +27,10 @@ pub struct Streams(Vec<Stream>);
 
 impl Streams {
     pub fn new(program: &Program, interface: &Interface, pins: &Pins) -> Self {
-        let stream = |(channel, port): (&Channel, &String)| {
+        let stream = |((id, channel), port): ((ChannelId, &Channel), &String)| {
             let [valid, ready, data] = ["valid", "ready", "data"].map(|signal| pins.word(&format!("{port}_{signal}")));
             Stream {
+                id,
                 channel: channel.clone(),
                 is_input: pins.inputs.contains_key(&format!("{port}_valid")),
                 valid,
@@ -39,10 +42,10 @@ impl Streams {
         };
         let ports = program
             .channels
-            .values()
+            .iter()
             .zip(&interface.channels)
             .filter_map(|(channel, probe)| Some((channel, probe.port.as_ref()?)));
-        Self(ports.filter(|(channel, _)| channel.io.is_some()).map(stream).collect())
+        Self(ports.map(stream).collect())
     }
 
     /// Reads the ports' outputs and sets their inputs for this cycle.
@@ -67,9 +70,27 @@ impl Streams {
         }
     }
 
+    fn of_host(&mut self, id: ChannelId) -> Option<&mut VecDeque<u8>> {
+        self.0.iter_mut().find(|stream| stream.id == id && stream.channel.io.is_none()).map(|stream| &mut stream.bytes)
+    }
+
+    /// Whether a host pipe had room for the packet.
+    pub fn write_pipe(&mut self, id: ChannelId, packet: &[u8]) -> bool {
+        let with_room = self.of_host(id).filter(|bytes| bytes.len() < READ_AHEAD_WORDS * packet.len());
+        with_room.map(|bytes| bytes.extend(packet)).is_some()
+    }
+
+    /// Whether a host pipe had a packet.
+    pub fn read_pipe(&mut self, id: ChannelId, packet: &mut [u8]) -> bool {
+        self.of_host(id).is_some_and(|bytes| bytes.len() >= packet.len() && bytes.read_exact(packet).is_ok())
+    }
+
     /// Writes out what has been drained, and reads ahead. A file that is not there yet is waited for.
     pub fn visit_files(&mut self) -> Result<(), Diagnostic> {
-        self.0.iter_mut().try_for_each(|stream| stream.visit().map_err(|error| stream.failure(&error)))
+        self.0
+            .iter_mut()
+            .filter(|stream| stream.channel.io.is_some())
+            .try_for_each(|stream| stream.visit().map_err(|error| stream.failure(&error)))
     }
 }
 

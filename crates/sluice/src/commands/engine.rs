@@ -24,6 +24,10 @@ pub struct EngineArguments {
 }
 
 impl EngineArguments {
+    pub fn names_no_engine(&self) -> bool {
+        self.on.is_none() && !self.check && !self.debug && self.profile.is_none() && self.waves.is_none()
+    }
+
     pub fn apply(&self, settings: Settings) -> Result<Settings, Failure> {
         let needs_emulator = self.check || self.debug;
         let target = self.on.unwrap_or(if needs_emulator { Target::Emulator } else { Target::default() });

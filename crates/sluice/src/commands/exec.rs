@@ -28,5 +28,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut command = std::process::Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]).envs(settings.to_environment()).envs(Installation::unpack()?.environment()?);
     command.env_remove(OTHER_DRIVERS);
+    if arguments.engine.names_no_engine() {
+        // The command may itself ask for the emulator, with the vendor's variable.
+        command.env_remove("SLUICE_ON");
+    }
     Err(format!("cannot run `{}`: {}", arguments.command[0].display(), command.exec()).into())
 }

@@ -53,3 +53,13 @@ fn profiles_are_written_and_shown() {
     assert!(project.run(script).succeeds().contains("cycles"));
     project.run("sluice aocl profile ./programs stored; grep -q launches profile.json").succeeds();
 }
+
+#[test]
+fn the_vendors_variable_chooses_the_emulator() {
+    let project = Project::with(&[]);
+    let out = project.run("sluice exec -- env CL_CONTEXT_EMULATOR_DEVICE_ALTERA=1 aocl list-devices").succeeds();
+    assert!(out.contains("(Sluice emu)"), "{out}");
+    let out =
+        project.run("CL_CONTEXT_EMULATOR_DEVICE_INTELFPGA=1 sluice exec --on sim -- aocl list-devices").succeeds();
+    assert!(out.contains("(Sluice sim)"), "{out}");
+}

@@ -83,7 +83,7 @@ pub fn check(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<(), Diag
         for (at, attribute) in given.iter().enumerate() {
             if let Some(rule) = broken_rule(memory, attribute) {
                 let message = format!("{} on `{}` is not valid", spelling(attribute), memory.name);
-                return Err(Diagnostic::error("attribute", attribute.pos, message, rule));
+                return Err(Diagnostic::error("memory-attribute", attribute.pos, message, rule));
             }
             given[..at].iter().try_for_each(|earlier| compatible(&memory.name, earlier, attribute))?;
             let warning =

@@ -339,6 +339,38 @@ impl Pair<'_> {
     /// loop's length lie between them, if every run covers the same offsets.
     pub fn lag_between_runs(&self) -> Option<i64> {
         let id = self.affine.kernel[self.from].scope.filter(|_| self.same_memory)?;
+        self.lag_in_one_loop(id).or_else(|| self.lag_in_nest(id))
+    }
+
+    /// For one word that a nest of loops visits once in each run, as in `a[i][j] += x`.
+    fn lag_in_nest(&self, innermost: LoopId) -> Option<i64> {
+        let (affine, kernel) = (self.affine, self.affine.kernel);
+        let mut rest = Some(affine.offset(self.from)).filter(|from| *from == affine.offset(self.to))?;
+        let (mut nest, mut is_skipped) = (Vec::new(), false);
+        for id in kernel.enclosing(Some(innermost)) {
+            let (stride, others) = rest.factor_out(Atom::Iteration(id));
+            let trips = kernel
+                .repeats(id)
+                .and_then(|repeats| u32::try_from(kernel.constant_u64(repeats)?).ok()?.checked_add(1));
+            let Some(level) = stride.as_constant().filter(|&stride| stride != 0 && !is_skipped).zip(trips) else {
+                break;
+            };
+            nest.push((i64::from(level.0).abs(), i64::from(level.1)));
+            (rest, is_skipped) = (others, kernel.constant(kernel[kernel.loop_inst(id)].args[0]).is_none());
+        }
+        let (outermost, own_trips) = (kernel.enclosing(Some(innermost)).last()?, nest.first()?.1);
+        nest.sort_unstable();
+        let (low, high) = self.window();
+        let mut covered = high.max(-low);
+        for &(stride, trips) in &nest {
+            covered = (stride > covered).then(|| covered.saturating_add(stride.saturating_mul(trips - 1)))?;
+        }
+        let is_steady = rest.partition(|atom| affine.varies_in(atom, outermost)).0.0.is_empty();
+        is_steady
+            .then(|| nest.iter().fold(1i64, |all, level| all.saturating_mul(level.1)).min(u32::MAX.into()) - own_trips)
+    }
+
+    fn lag_in_one_loop(&self, id: LoopId) -> Option<i64> {
         let [(stride, from), (other_stride, to)] =
             [self.from, self.to].map(|access| self.affine.offset(access).factor_out(Atom::Iteration(id)));
         let stride = i64::from(

@@ -138,3 +138,14 @@ __kernel void lookup(__global const int *restrict at, __global int *restrict y) 
 }
 //! run: lookup i32[64]=below:12 i32[64]=zero global=64
 //! report: * memories[name=STEPS].kind = table
+
+// Each lane has a table of its own, and nothing but the declaration bounds its index.
+__kernel void lane_tallies(__global const int *restrict x, __global int *restrict y, int n) {
+  int tallies[3][50] = {0};
+  for (int i = 0; i < n; i++)
+#pragma unroll
+    for (int k = 0; k < 3; k++) tallies[k][x[3 * i + k]]++;
+  for (int i = 0; i < 50; i++) y[i] = tallies[0][i] + 100 * tallies[1][i] + 10000 * tallies[2][i];
+}
+//! run: lane_tallies i32[600]=below:50 i32[50]=zero i32=200
+//! report: a10gx loops[line=145].ii = 1

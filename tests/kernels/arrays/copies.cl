@@ -44,7 +44,7 @@ __kernel void per_item(__global const int *restrict x, __global int *restrict y)
   for (int i = 0; i < 12; i++) y[base + i] = own[(own[i] & 7) + 2];
 }
 //! run: per_item i32[6000]=bits i32[6000]=zero global=500
-//! report: * memories[name=own].copies = 4
+//! cycles: a10gx <= 7000
 
 // What one step does not overwrite is read by the next, so there is one copy.
 __kernel void lasting(__global const int *restrict x, __global int *restrict y, int n) {

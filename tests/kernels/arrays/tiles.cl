@@ -22,3 +22,30 @@ __kernel void product(__global const int *restrict a, __global const int *restri
 //! report: * memories[name=left].replicates = 1
 //! report: * memories[name=right].replicates = 1
 //! report: * memories[name=right].copies = 2
+
+// The same as a task, with the sums in an array.
+__kernel void task(__global const float *restrict a, __global const float *restrict b, __global float *restrict c, int n) {
+  for (int row = 0; row < n; row += 16)
+    for (int column = 0; column < n; column += 16) {
+      float sums[16][16];
+      for (int step = 0; step < n; step += 16) {
+        float across[16][16], down[16][16];
+        for (int i = 0; i < 16; i++)
+          for (int j = 0; j < 16; j++) {
+            across[i][j] = a[(row + i) * n + step + j];
+            down[i][j] = b[(step + i) * n + column + j];
+          }
+        for (int i = 0; i < 16; i++)
+          for (int j = 0; j < 16; j++) {
+            float sum = step ? sums[i][j] : 0;
+#pragma unroll
+            for (int k = 0; k < 16; k++) sum += across[i][k] * down[k][j];
+            sums[i][j] = sum;
+          }
+      }
+      for (int i = 0; i < 16; i++)
+        for (int j = 0; j < 16; j++) c[(row + i) * n + column + j] = sums[i][j];
+    }
+}
+//! run: task f32[4096]=within:4 f32[4096]=within:4 f32[4096]=zero i32=64
+//! cycles: a10gx <= 18841

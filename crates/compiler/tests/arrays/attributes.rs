@@ -28,7 +28,7 @@ fn wrong_arguments_are_errors() {
         ("private_copies(-1)", "from 0 to"),
         ("merge(\"m\", \"height\")", "\"width\""),
     ] {
-        assert_diagnostic(&with(attributes), Severity::Error, "attribute", part);
+        assert_diagnostic(&with(attributes), Severity::Error, "memory-attribute", part);
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::affine::{Affine, Polynomial, steady_quotient};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::*;
+use std::collections::BTreeSet;
 
 /// Each run of `stride` bytes goes to the next of `count` banks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -114,7 +115,32 @@ impl<'a> Usage<'a> {
             constants.push(constant);
             accesses.push((value, number, constant));
         }
-        Self { affine, memory, word, families, accesses }
+        let mut usage = Self { affine, memory, word, families, accesses };
+        usage.confine_to_rows();
+        usage
+    }
+
+    /// Where unrolling one statement names each row of an array, as in `a[k][index[k]]`, each index stays in its row.
+    fn confine_to_rows(&mut self) {
+        let ([stride, _, ..], kernel) = (&self.memory.strides[..], self.affine.kernel) else { return };
+        let (stride, rows) = (i64::from(*stride), i64::from(self.memory.bytes / stride.max(&1)));
+        let mut statements: FxHashMap<(Pos, Scope), Vec<(usize, i64)>> = FxHashMap::default();
+        for &(value, family, constant) in &self.accesses {
+            statements.entry((kernel[value].pos, kernel[value].scope)).or_default().push((family, constant));
+        }
+        for members in statements.values() {
+            let starts: BTreeSet<i64> = members.iter().map(|&(_, constant)| constant).collect();
+            let is_subscript = |&(family, constant): &(usize, i64)| {
+                let Family { variable, constants, .. } = &self.families[family];
+                variable.0.values().all(|&step| 0 < step && i64::from(step) < stride)
+                    && constants.iter().all(|&own| own == constant)
+            };
+            if starts.into_iter().eq((0..rows).map(|row| row * stride)) && members.iter().all(is_subscript) {
+                members
+                    .iter()
+                    .for_each(|&(family, _)| self.families[family].inside = (0, stride - i64::from(self.word)));
+            }
+        }
     }
 
     /// The row of `stride` bytes that an access stays in, where its family would leave the array if it did not.

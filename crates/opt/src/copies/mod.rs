@@ -149,7 +149,8 @@ impl Array {
             Op::Loop(inner) => Some(inner),
             _ => None,
         });
-        let words = u64::from(kernel.memories[self.banks[0]].bytes / kernel.access_bytes(first)).max(1);
+        let words = u64::from(kernel.memories[self.banks[0]].bytes / kernel.access_bytes(first)).max(1)
+            * self.banks.len() as u64;
         let lengths: Vec<u64> = inner.map(|inner| iterations(kernel, inner).unwrap_or(words)).collect();
         let longest = *lengths.iter().max()?;
         // A copy is held from its first write to its last read, while an iteration starts each `longest` cycles.

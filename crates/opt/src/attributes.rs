@@ -77,7 +77,7 @@ pub fn spelling(attribute: &Attribute) -> String {
 }
 
 pub fn check(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<(), Diagnostic> {
-    for (id, memory) in kernel.memories.iter().filter(|(_, memory)| !memory.is_global()) {
+    for memory in kernel.memories.values().filter(|memory| !memory.is_global()) {
         let given: Vec<_> =
             memory.attributes.0.iter().filter(|attribute| is_memory_attribute(&attribute.name)).collect();
         for (at, attribute) in given.iter().enumerate() {
@@ -86,8 +86,7 @@ pub fn check(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<(), Diag
                 return Err(Diagnostic::error("memory-attribute", attribute.pos, message, rule));
             }
             given[..at].iter().try_for_each(|earlier| compatible(&memory.name, earlier, attribute))?;
-            let warning =
-                refusal(memory, attribute, || is_repeated(kernel, id)).filter(|warning| !warnings.contains(warning));
+            let warning = refusal(memory, attribute).filter(|warning| !warnings.contains(warning));
             warnings.extend(warning);
         }
     }
@@ -163,7 +162,7 @@ fn conflict(a: &Attribute, b: &Attribute) -> Option<String> {
 }
 
 /// Attributes that cannot be met, but that existing sources carry and that cannot change a result.
-fn refusal(memory: &Memory, attribute: &Attribute, is_repeated: impl Fn() -> bool) -> Option<Diagnostic> {
+fn refusal(memory: &Memory, attribute: &Attribute) -> Option<Diagnostic> {
     let (why, fix) = match attribute.name.as_str() {
         "doublepump" => {
             ("every RAM runs on the kernel's clock", "remove it; banks and replicas give the ports instead")
@@ -171,23 +170,12 @@ fn refusal(memory: &Memory, attribute: &Attribute, is_repeated: impl Fn() -> boo
         "numwriteports" if attribute.numbers[0] > 1 => {
             ("a bank has one write port", "remove it; stores to different banks still share a cycle")
         }
-        "private_copies" | "max_concurrency"
-            if attribute.numbers[0] > 1 && matches!(memory.space, Space::Constant(_)) =>
-        {
-            ("a constant table is the same in every iteration", "remove it")
-        }
-        "private_copies" | "max_concurrency" if attribute.numbers[0] > 1 && !is_repeated() => {
-            ("it is declared outside every loop", "declare it inside the loop whose iterations should overlap")
-        }
         _ => return None,
     };
-    let message = format!("{} on `{}` is refused: {why}", spelling(attribute), memory.name);
-    Some(Diagnostic::warning("memory-conflict", attribute.pos, message, fix))
+    Some(refused(memory, attribute, why, fix))
 }
 
-/// Whether a loop, or an NDRange, can make several of a variable.
-fn is_repeated(kernel: &Kernel, id: MemoryId) -> bool {
-    kernel.signature.is_ndrange
-        || kernel.memories[id].space == Space::Local
-        || kernel.insts.values().any(|inst| inst.op == Op::Declare(id) && inst.scope.is_some())
+pub(crate) fn refused(memory: &Memory, attribute: &Attribute, why: &str, fix: &str) -> Diagnostic {
+    let message = format!("{} on `{}` is refused: {why}", spelling(attribute), memory.name);
+    Diagnostic::warning("memory-conflict", attribute.pos, message, fix)
 }

@@ -45,7 +45,7 @@ pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagno
     }
     let mut kernel = checked(ndrange::run(&ndrange::as_one_item(&regrouped, flatten)?, purpose)?);
     flatten(&mut kernel)?;
-    warnings.extend(unroll::refusals(&kernel));
+    warnings.extend(unroll::refusals(&kernel).into_iter().chain(copies::refusals(&kernel)));
     while apply(&mut kernel, hoist::run) {}
     apply(&mut kernel, reuse::run);
     apply(&mut kernel, trip_count::run);

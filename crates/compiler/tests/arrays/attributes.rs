@@ -51,7 +51,7 @@ fn what_cannot_be_built_is_refused_aloud() {
     for (attributes, part) in [
         ("doublepump", "kernel's clock"),
         ("numwriteports(2)", "one write port"),
-        ("private_copies(2)", "outside every loop"),
+        ("private_copies(2)", "no loop fills it"),
     ] {
         assert_diagnostic(&with(attributes), Severity::Warning, "memory-conflict", part);
     }

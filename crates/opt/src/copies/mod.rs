@@ -10,11 +10,14 @@ pub use index::add_copy_indices;
 
 use crate::arrange::Fabric;
 use crate::{attributes, layout};
+use rustc_hash::FxHashMap;
 use sluice_ir::*;
 use std::collections::BTreeMap;
 
-/// About the cycles from the last read of a copy to its next write, and from the last write to the first read.
-const HANDOVER: u64 = 24;
+/// About the cycles from one loop's last access of a copy to the next loop's first.
+const HANDOVER: u64 = 12;
+/// The guess for a loop round others whose length is unknown.
+const LIKELY_TRIPS: u64 = 8;
 const MAX_AUTOMATIC: u32 = 16;
 /// Copies are added only while all arrays together take at most this percentage of the device's blocks.
 const MAX_BLOCKS_PERCENT: u64 = 50;
@@ -48,6 +51,18 @@ pub fn plan(kernels: &mut [Kernel], fabric: &Fabric) {
             layout::mark_rotation(&mut kernel.loops[id], copies, array.banks.clone());
         }
     }
+}
+
+/// Warnings for the arrays that ask for copies and cannot have them.
+pub fn refusals(kernel: &Kernel) -> impl Iterator<Item = Diagnostic> {
+    arrays(kernel).filter_map(|array| {
+        let memory = &kernel.memories[array.banks[0]];
+        let asked = attributes::asked_copies(memory).filter(|asked| asked.numbers[0] > 1)?;
+        let (why, fix) =
+            ("no loop fills it afresh in each iteration", "declare it inside the loop whose iterations should overlap");
+        (!array.is_written(kernel) || array.fresh_loops(kernel).is_empty())
+            .then(|| attributes::refused(memory, asked, why, fix))
+    })
 }
 
 fn arrays(kernel: &Kernel) -> impl Iterator<Item = Array> {
@@ -85,16 +100,24 @@ impl Array {
         loads.into_iter().map(blocks).sum()
     }
 
+    /// The loops that can give each iteration a copy, innermost first.
+    fn fresh_loops(&self, kernel: &Kernel) -> Vec<LoopId> {
+        let is_around = |&id: &LoopId| self.accesses.iter().all(|&value| kernel.is_inside(value, id));
+        let loops = kernel.enclosing(kernel[self.accesses[0]].scope).filter(is_around);
+        loops.filter(|&id| fresh::starts_afresh(kernel, &self.banks, &self.accesses, id)).collect()
+    }
+
+    fn is_written(&self, kernel: &Kernel) -> bool {
+        self.accesses.iter().any(|&value| kernel[value].is_store())
+    }
+
     /// The loop whose iterations take copies, with their number; and the reason.
     fn decide(&self, kernel: &Kernel, fits: impl Fn(u32) -> bool) -> (Option<(LoopId, u32)>, String) {
         let memory = &kernel.memories[self.banks[0]];
-        if layout::is_shift_register(memory) || !self.accesses.iter().any(|&value| kernel[value].is_store()) {
+        if layout::is_shift_register(memory) || !self.is_written(kernel) {
             return (None, "it is not refilled".into());
         }
-        let is_around = |&id: &LoopId| self.accesses.iter().all(|&value| kernel.is_inside(value, id));
-        let loops = kernel.enclosing(kernel[self.accesses[0]].scope).filter(is_around);
-        let fresh: Vec<LoopId> =
-            loops.filter(|&id| fresh::starts_afresh(kernel, &self.banks, &self.accesses, id)).collect();
+        let fresh = self.fresh_loops(kernel);
         let useful = fresh.iter().find_map(|&id| Some((id, self.useful_copies(kernel, id)?)));
         let asked = attributes::asked_copies(memory);
         let Some(id) = useful.map(|(id, _)| id).or(fresh.last().copied()) else {
@@ -145,28 +168,41 @@ impl Array {
         let body = &kernel.loops[id].body;
         let position =
             |access: Value| body.iter().position(|&at| at == stage(access).map_or(access, |id| kernel.loop_inst(id)));
-        let inner = body[position(first)?..=position(last)?].iter().filter_map(|&value| match kernel[value].op {
-            Op::Loop(inner) => Some(inner),
-            _ => None,
-        });
+        let inner = inner_loops(kernel, &body[position(first)?..=position(last)?]);
         let words = u64::from(kernel.memories[self.banks[0]].bytes / kernel.access_bytes(first)).max(1)
             * self.banks.len() as u64;
-        let lengths: Vec<u64> = inner.map(|inner| iterations(kernel, inner).unwrap_or(words)).collect();
+        let (lengths, depths): (Vec<u64>, Vec<u64>) =
+            inner.map(|inner| (iterations(kernel, inner, words), depth(kernel, inner) + HANDOVER)).unzip();
         let longest = *lengths.iter().max()?;
         // A copy is held from its first write to its last read, while an iteration starts each `longest` cycles.
-        let held = lengths.iter().fold(0, |sum: u64, length| sum.saturating_add(length.saturating_add(HANDOVER / 2)));
-        let copies = (held - held / 16).div_ceil(longest).clamp(2, MAX_AUTOMATIC.into()) as u32;
+        let held = lengths.iter().chain(&depths).fold(0, |sum: u64, &cycles| sum.saturating_add(cycles));
+        let copies = (held - held / 12).div_ceil(longest).clamp(2, MAX_AUTOMATIC.into()) as u32;
         Some(runs.map_or(copies, |repeats| copies.min(repeats.min(MAX_AUTOMATIC.into()) as u32 + 1)))
     }
 }
 
-/// The iterations of a loop's nest, where they are constant.
-fn iterations(kernel: &Kernel, id: LoopId) -> Option<u64> {
-    let mut longest = 1;
-    for &value in &kernel.loops[id].body {
-        if let Op::Loop(inner) = kernel[value].op {
-            longest = longest.max(iterations(kernel, inner)?);
-        }
+/// The iterations of a loop's nest. An innermost loop of unknown length is taken to go through the array's `words`.
+fn iterations(kernel: &Kernel, id: LoopId, words: u64) -> u64 {
+    let inner = inner_loops(kernel, &kernel.loops[id].body).map(|inner| iterations(kernel, inner, words)).max();
+    let known = kernel.repeats(id).and_then(|repeats| kernel.constant_u64(repeats));
+    let trips = known.map_or(if inner.is_some() { LIKELY_TRIPS } else { words }, |repeats| repeats.saturating_add(1));
+    trips.saturating_mul(inner.unwrap_or(1))
+}
+
+fn inner_loops(kernel: &Kernel, body: &[Value]) -> impl Iterator<Item = LoopId> {
+    body.iter().filter_map(|&value| if let Op::Loop(inner) = kernel[value].op { Some(inner) } else { None })
+}
+
+/// Roughly the stages of a loop's pipeline.
+fn depth(kernel: &Kernel, id: LoopId) -> u64 {
+    let mut ready: FxHashMap<Value, u64> = FxHashMap::default();
+    for value in kernel.walk(Some(id)) {
+        let own = match kernel[value].op {
+            Op::Pure(operator) if operator.is_division() && kernel.constant(kernel[value].args[1]).is_none() => 16,
+            Op::Pure(operator) if operator.is_float() => 4,
+            _ => 0,
+        };
+        ready.insert(value, own + kernel[value].args.iter().filter_map(|arg| ready.get(arg)).max().unwrap_or(&0));
     }
-    Some(kernel.constant_u64(kernel.repeats(id)?)?.saturating_add(1).saturating_mul(longest))
+    ready.into_values().max().unwrap_or(0)
 }

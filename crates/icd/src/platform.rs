@@ -17,6 +17,7 @@ const VERSION: &str = concat!("OpenCL 1.2 Sluice ", env!("CARGO_PKG_VERSION"));
 pub const MAX_BUFFER_BYTES: u64 = 1 << 31;
 /// The most that a `__local` argument may be given.
 pub const LOCAL_BYTES: u32 = 256 * 1024;
+const FLOAT_CONFIG: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
 const CL_DEVICE_CORE_TEMPERATURE_INTELFPGA: cl_uint = 0x40F3;
 const HOST_EXTENSIONS: &[&str] =
     &["cl_khr_icd", "cl_intel_create_buffer_with_properties", "cl_intel_mem_channel_property"];
@@ -139,9 +140,11 @@ unsafe fn device_info(device: &sluice_runtime::Device, name: cl_uint, answer: &A
         CL_DEVICE_MAX_PARAMETER_SIZE => answer.one(4096usize),
         CL_DEVICE_PRINTF_BUFFER_SIZE => answer.one(sluice_runtime::printf_buffer_bytes() as usize),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => answer.one(1usize),
-        CL_DEVICE_SINGLE_FP_CONFIG | CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => {
-            answer.one(CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA)
+        CL_DEVICE_SINGLE_FP_CONFIG => {
+            let subnormals = if board.device.has_hard_float() { 0 } else { CL_FP_DENORM };
+            answer.one(FLOAT_CONFIG | subnormals | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         }
+        CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => answer.one(FLOAT_CONFIG | CL_FP_DENORM),
         CL_DEVICE_EXECUTION_CAPABILITIES => answer.one(CL_EXEC_KERNEL),
         CL_DEVICE_QUEUE_PROPERTIES => answer.one(crate::queue::PROPERTIES),
         CL_DEVICE_SVM_CAPABILITIES => answer.one(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),

@@ -35,6 +35,14 @@ pub fn take_from_params(module: &Module, sources: &mut Sources) -> ParamAttribut
     found
 }
 
+const ALL_VARIABLES: &str = "sluice.variables";
+
+/// LLVM forgets an array when it splits that into scalars.
+pub fn remember_variables(kernel: Val) {
+    let records = kernel.all_instructions().filter(|call| call.calls("llvm.dbg.declare"));
+    kernel.set_metadata_list(ALL_VARIABLES, records.map(|record| record.operand(1)));
+}
+
 fn without_casts(value: Val<'_>) -> Val<'_> {
     if value.opcode() == Some(Opcode::LLVMAddrSpaceCast) { without_casts(value.operand(0)) } else { value }
 }
@@ -121,6 +129,19 @@ impl<'a> Translator<'a> {
         let name = name.as_str().into();
         let leaves = self.values.get(value).filter(|_| !self.objects.contains_key(value));
         leaves.into_iter().flatten().for_each(|leaf| self.ir.name(leaf.value, &name));
+    }
+
+    /// Lists the source's arrays that have no memory as promoted.
+    pub fn list_split_arrays(&mut self) {
+        let kernel = &mut *self.ir.kernel_mut();
+        for variable in self.function.metadata(ALL_VARIABLES).into_iter().flat_map(Val::nodes).flatten() {
+            let (Some(bytes), Some(name)) = (variable.array_bytes(), variable.variable_name()) else { continue };
+            let pos = variable.metadata_pos(&mut self.log.sources).unwrap_or_default();
+            if !kernel.memories.values().chain(&kernel.promoted).any(|known| known.pos == pos && known.name == name) {
+                let (space, bytes, attributes) = (Space::Private, bytes as u32, Attributes::default());
+                kernel.promoted.push(Memory { name, pos, space, bytes, strides: Vec::new(), attributes });
+            }
+        }
     }
 
     /// The place where the source declares a variable that lives in memory.

@@ -1,5 +1,6 @@
 //! Leaves each kernel as one function with scalars in SSA form, loops tested at the bottom, and reducible control flow.
 
+use crate::annotation::remember_variables;
 use crate::cfg::Cfg;
 use crate::dialect::{RECEIVE, SEND};
 use crate::llvm::{Module, Opcode, Type, TypeKind, Val};
@@ -49,7 +50,9 @@ pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(),
             function.set_attribute("speculatable", true);
         }
     }
-    module.run_passes("always-inline,globaldce,function(sroa)");
+    module.run_passes("always-inline,globaldce");
+    module.functions().filter(|function| function.is_kernel()).for_each(remember_variables);
+    module.run_passes("function(sroa)");
     // An uninitialised variable holds some value; LLVM would take its use as undefined behaviour.
     for instruction in module.functions().flat_map(Val::all_instructions) {
         for (index, _) in instruction.operands().enumerate().filter(|(_, operand)| operand.is_undefined()) {

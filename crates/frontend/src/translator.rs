@@ -68,6 +68,7 @@ pub fn translate(
     };
     translator.bind_params(annotated)?;
     translator.region(None)?;
+    translator.list_split_arrays();
     translator.warn_of_unused_pragmas();
     translator.order_shared_accesses();
     Ok(ir.finish())

@@ -14,9 +14,33 @@ impl<'m> Val<'m> {
         unsafe { LLVMSetMetadata(self.0, self.metadata_kind(kind), node.0) }
     }
 
+    /// Attaches a list of nodes to a function.
+    pub fn set_metadata_list(self, kind: &str, nodes: impl Iterator<Item = Self>) {
+        unsafe {
+            let mut nodes: Vec<_> = nodes.map(|node| LLVMValueAsMetadata(node.0)).collect();
+            let list = LLVMMDNodeInContext2(LLVMGetTypeContext(self.ty().0), nodes.as_mut_ptr(), nodes.len());
+            LLVMGlobalSetMetadata(self.0, self.metadata_kind(kind), list);
+        }
+    }
+
     /// The name of a node that is a local variable.
     pub fn variable_name(self) -> Option<String> {
         (*self.nodes().get(1)?)?.as_metadata_string()
+    }
+
+    /// The size of a local variable, if it is an array.
+    pub fn array_bytes(self) -> Option<u64> {
+        const ARRAY: u16 = 0x01;
+        // DWARF's tags for `typedef`, `const` and `volatile`.
+        const WRAPPERS: [u16; 3] = [0x16, 0x26, 0x35];
+        // The fourth operand of a variable or a derived type is its type.
+        let type_of = |node: &Self| *node.nodes().get(3)?;
+        unsafe {
+            let mut types = std::iter::successors(type_of(&self), type_of).map(|ty| LLVMValueAsMetadata(ty.0));
+            let ty = types.find(|&ty| !WRAPPERS.contains(&LLVMGetDINodeTag(ty)))?;
+            let is_array = LLVMGetDINodeTag(ty) == ARRAY && LLVMDITypeGetFlags(ty) & LLVMDIFlagVector == 0;
+            is_array.then(|| LLVMDITypeGetSizeInBits(ty) / 8)
+        }
     }
 
     /// The node of this kind on an instruction or a function.

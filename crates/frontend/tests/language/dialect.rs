@@ -45,6 +45,16 @@ fn an_array_is_declared_in_the_loop_that_declares_it() {
 }
 
 #[test]
+fn an_array_that_llvm_splits_is_still_listed() {
+    let program = compile(
+        "typedef short Row[3];
+        kernel void k(global short *p) { Row row = {p[0], p[1], p[2]}; int2 v = p[3]; *p = row[0] * row[2] + v.y; }",
+    );
+    let listed: Vec<_> = program.kernels[0].promoted.iter().map(|array| (&array.name[..], array.bytes)).collect();
+    assert_eq!(listed, [("row", 6)]);
+}
+
+#[test]
 fn a_helper_may_have_local_variables() {
     let program = compile(
         "struct S { int tile; };

@@ -2,6 +2,7 @@
 //! run: lookup u8[4000]=bits i32[256]=bits i32[4000]=zero i32=4000
 //! cycles: a10gx <= 4900
 //! cycles: ecp5-ddr <= 4400
+//! profile: accesses[buffer=table].bus_words = 16
 //! run: lookup u8[300]=runs:256 i32[256]=bits i32[300]=zero i32=300
 //! run: clashes u32[600]=bits i32[40000]=bits i32[600]=zero i32=600
 //! run: rounds u8[200]=below:64 i32[64]=bits i32[200]=zero i32=200
@@ -10,6 +11,8 @@
 //! run: either i32[200]=within:100 i32[400]=bits i32=200
 //! run: uncached i32[4000]=bits i32[4000]=zero i32=4000
 //! cycles: a10gx <= 4500
+//! run: polls i32[1]=bits i32[1]=zero i32=100
+//! profile: accesses[kind=load].bus_words = 100
 //! run: once u32[32]=bits u32[2]=zero
 
 __kernel void lookup(__global const uchar *restrict keys, __global const int *restrict table, __global int *restrict out,
@@ -64,6 +67,14 @@ __kernel void uncached(volatile __global const int *restrict in, volatile __glob
 {
     for (int i = 0; i < n; i++)
         out[i] = in[i];
+}
+
+__kernel void polls(volatile __global const int *restrict flag, __global int *restrict out, int n)
+{
+    int sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += *flag;
+    *out = sum;
 }
 
 __kernel void once(__global const uint *restrict in, __global uint *restrict out)

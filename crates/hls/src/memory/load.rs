@@ -138,7 +138,7 @@ fn classify<'n>(
 }
 
 /// Takes fetched words and cuts replies from them. Gives the replies, whether one is on its way, and whether a word
-/// that completed none has left a gap among them.
+/// that completed none has just left a gap among them.
 fn answer<'n>(
     net: &'n Net,
     spec: &UnitSpec<'_, 'n>,
@@ -177,5 +177,6 @@ fn answer<'n>(
     let replying = std::iter::successors(Some(completes), |&flag| Some(net.delayed_flag("replying", flag)));
     let replying: Vec<_> = replying.skip(1).take(stages as usize).collect();
     reply.push(replying[replying.len() - 1], &[cut]);
-    (reply, net.any(&replying), net.delay_line(steps & !completes, stages + 1, None))
+    let gap = net.delay_line(steps & !completes, stages + 1, None);
+    (reply, net.any(&replying), gap | net.delayed(gap))
 }

@@ -90,7 +90,7 @@ impl Moment<'_> {
     fn is_held_up(&self, unit: usize) -> bool {
         let probe = &self.probes.units[unit];
         let is_refused = probe.receiver.is_some_and(|island| !self.signals.bit(self.probes.islands[island].admits));
-        self.signals.bit(probe.has_reply) && (is_refused || !self.cause(unit).is_from_bank())
+        self.signals.bit(probe.has_reply) && (is_refused || self.cause(unit) == Cause::Latency)
     }
 
     fn awaits_memory(&self, unit: usize) -> bool {

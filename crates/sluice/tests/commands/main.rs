@@ -3,6 +3,7 @@
 mod build;
 mod hosts;
 mod installation;
+mod profile;
 mod vendor;
 
 use std::path::{Path, PathBuf};

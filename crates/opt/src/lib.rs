@@ -84,6 +84,9 @@ fn unroll_and_promote(kernel: &mut Kernel, spares_shifts: bool) -> Result<(), Di
     // Promoting an array can make a loop's bound constant, and unrolling can make an array's indices constant.
     loop {
         apply(kernel, trip_count::run);
+        if spares_shifts {
+            apply(kernel, shift::cut_off_ends);
+        }
         let unrolled = unroll::run(kernel, spares_shifts)?;
         let changed = apply(kernel, |_| unrolled);
         apply(kernel, words::run);

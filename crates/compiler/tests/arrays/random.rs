@@ -103,6 +103,8 @@ fn shifting_body(random: &mut Rng) -> String {
         format!("for (int k = {high}; k > {low}; k--) a[k + {by} - 1] = a[k - 1];"),
         format!("for (int k = {low}; k < {high} - 1; k += 2) {{ a[k] = a[k + {by}]; a[k + 1] = a[k + 1 + {by}]; }}"),
         format!("for (int k = {low}; k < {high}; k++) a[k + {by}] = a[k];"),
+        format!("for (int k = 0; k < {words}; k++) a[k] = k >= {high} ? p + k : k == {low} ? 5 : a[k + {by}];"),
+        format!("for (int k = {words} - 1; k >= 0; k -= 1) if (2 * k - 1 > 2 * {by} + {low}) a[k] = a[k - {by}];"),
     ];
     let shift = format!("\n#pragma unroll\n{}\n", pick(random, &shifts));
     let mut body = format!(

@@ -3,10 +3,12 @@
 //!
 //! What is left of the array has only constant indices, and becomes registers.
 
+mod ends;
 mod line;
 mod step;
 mod sweep;
 
+pub use ends::cut_off as cut_off_ends;
 pub use sweep::is_promising;
 
 use crate::affine::Affine;

@@ -28,7 +28,7 @@ pub struct Sweep {
     pub first: i64,
 }
 
-fn trips(kernel: &Kernel, id: LoopId) -> Option<u64> {
+pub fn trips(kernel: &Kernel, id: LoopId) -> Option<u64> {
     kernel.constant_u64(kernel.repeats(id)?)?.checked_add(1)
 }
 
@@ -47,7 +47,7 @@ pub fn is_promising(kernel: &Kernel, id: LoopId, count: u64) -> bool {
         })
 }
 
-fn can_shift(kernel: &Kernel, access: Access) -> bool {
+pub fn can_shift(kernel: &Kernel, access: Access) -> bool {
     let space = &kernel.memories[access.memory].space;
     !access.ordered && (*space == Space::Private || *space == Space::Local && !kernel.signature.is_ndrange)
 }

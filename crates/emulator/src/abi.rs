@@ -14,7 +14,7 @@ pub const STOP: u64 = u64::MAX;
 /// Why a kernel calls the host. Each call names an instruction, and has two numbers and the bytes of its mailbox.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {
-    /// `(offset)`: an access is outside its memory.
+    /// `(offset)`: an access is outside its memory. If the kernel may go on, the mailbox has what it loads.
     Stray,
     /// A channel call, with its data in the mailbox. The reply is whether the data moved.
     Channel,
@@ -51,7 +51,7 @@ pub fn mailbox_bytes(kernel: &Kernel, call: Call, site: Value) -> usize {
     (match (call, &inst.op) {
         (Call::Channel, Op::Send(_)) => kernel[inst.args[2]].width.div_ceil(8),
         (Call::Channel, Op::Receive(call)) => (inst.width - u32::from(!call.blocks)).div_ceil(8),
-        (Call::Load | Call::Store, _) => kernel.access_bytes(site),
+        (Call::Stray | Call::Load | Call::Store, _) => kernel.access_bytes(site),
         _ => 0,
     }) as usize
 }
@@ -91,7 +91,7 @@ impl Layout {
         let describe = |memory: &Memory| match (&memory.space, launch.buffer(memory)) {
             (Space::Constant(table), _) => [table.as_ptr() as u64, table.len() as u64],
             (_, Some((address, bytes))) => [device as u64 + address, bytes],
-            _ => [0, on_chip_bytes(kernel, launch, memory).into()],
+            _ => [0, launch.size_of(kernel, memory)],
         };
         let mut frame: Vec<u64> = kernel.memories.values().flat_map(describe).collect();
         for &(value, word) in &self.inputs {
@@ -101,14 +101,5 @@ impl Layout {
         }
         frame.resize(self.frame_words, 0);
         frame
-    }
-}
-
-/// A `__local` pointer may be given less than was built for it.
-pub fn on_chip_bytes(kernel: &Kernel, launch: &Launch, memory: &Memory) -> u32 {
-    let mut params = kernel.signature.params.iter().zip(&launch.arguments);
-    match params.find(|(param, _)| memory.space == Space::Local && param.name == memory.name) {
-        Some((_, Argument::Local { bytes })) => memory.bytes.min(*bytes),
-        _ => memory.bytes,
     }
 }

@@ -5,6 +5,7 @@ mod channels;
 mod check;
 mod codegen;
 mod native;
+mod overreads;
 mod plan;
 mod scheduler;
 mod task;

@@ -6,7 +6,7 @@ use crate::codegen::{self, Style};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 use cranelift_entity::EntityRef;
-use sluice_ir::{Argument, Launch, Program, Value};
+use sluice_ir::{Argument, Launch, MemoryId, Program, Value};
 use sluice_jit::Code;
 use std::sync::{Arc, Mutex};
 
@@ -74,6 +74,16 @@ impl Bound {
         }
         let kernel = &compiled.program.kernels[compiled.kernel];
         Self { frame: compiled.layout.frame(kernel, launch, device.as_mut_ptr() as usize), compiled }
+    }
+
+    /// Copies from a buffer, with zeros for what lies past its end.
+    pub fn read_padded(&self, buffer: MemoryId, offset: u32, bytes: &mut [u8]) {
+        let [start, size] = [0, 1].map(|word| self.frame[2 * buffer.index() + word]);
+        let byte = |at: u64| {
+            // Safety: the frame gives the place and size of a buffer in device memory.
+            if at < size { unsafe { *((start + at) as *const u8) } } else { 0 }
+        };
+        bytes.iter_mut().zip(u64::from(offset)..).for_each(|(place, at)| *place = byte(at));
     }
 
     pub fn run(&self, [first, last]: [u64; 2], host: &mut dyn Host) {

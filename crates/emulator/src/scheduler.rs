@@ -4,6 +4,7 @@ use crate::Options;
 use crate::channels::Channels;
 use crate::codegen::Style;
 use crate::native::{Bound, Compiled};
+use crate::overreads::Overreads;
 use crate::plan::{Plan, repays_optimising};
 use crate::task::{Fault, Job, Suspension, Task, lock};
 use corosensei::CoroutineResult;
@@ -32,6 +33,7 @@ pub struct Emulator {
     options: Options,
     code: Vec<Cache>,
     channels: Arc<Mutex<Channels>>,
+    overreads: Arc<Mutex<Overreads>>,
     running: Vec<Running>,
     has_started_autoruns: bool,
 }
@@ -59,7 +61,15 @@ impl Emulator {
     pub fn new(program: Arc<Program>, options: Options) -> Self {
         let code = program.kernels.iter().map(|_| Cache::default()).collect();
         let channels = Arc::new(Channels::new(&program).into());
-        Self { program, options, code, channels, running: Vec::new(), has_started_autoruns: false }
+        Self {
+            program,
+            options,
+            code,
+            channels,
+            overreads: Arc::default(),
+            running: Vec::new(),
+            has_started_autoruns: false,
+        }
     }
 
     /// `memory` is all of device memory, which must not move while the launch runs.
@@ -80,8 +90,9 @@ impl Emulator {
         cache.compiled.take_if(|(is_optimized, _)| *is_optimized != optimize);
         let compile = || (optimize, Arc::new(Compiled::new(program.clone(), index, Style { optimize, options })));
         let bound = Bound::new(cache.compiled.get_or_insert_with(compile).1.clone(), launch, memory);
-        let channels = self.channels.clone();
-        let task = Job { program, kernel: index, launch: launch.clone(), bound, plan, channels, options }.into_task();
+        let (channels, overreads) = (self.channels.clone(), self.overreads.clone());
+        let task = Job { program, kernel: index, launch: launch.clone(), bound, plan, channels, overreads, options }
+            .into_task();
         self.running.push(Running {
             kernel: index,
             task,
@@ -123,6 +134,7 @@ impl Emulator {
                 outcome = failure;
             }
         }
+        lock(&self.overreads).take_warnings().for_each(|warning| eprint!("{}", warning.render(&self.program.sources)));
         let visited = lock(&self.channels).visit_files();
         let outcome = visited.map_or_else(Outcome::Faulted, |()| outcome);
         if matches!(outcome, Outcome::Strayed { .. } | Outcome::Faulted(_)) {
@@ -136,7 +148,7 @@ impl Emulator {
     }
 
     fn take_turns(&mut self, autoruns_only: bool) -> Outcome {
-        let (mut turns, mut a_launch_moved) = (0, false);
+        let (mut turns, mut last_of_a_launch) = (0, 0);
         while turns < TURNS {
             let (before, mut at) = (turns, 0);
             while let Some(kernel) = self.running.get(at).map(|running| running.kernel) {
@@ -147,9 +159,11 @@ impl Emulator {
                     continue;
                 }
                 turns += 1;
-                a_launch_moved |= !is_autorun;
+                last_of_a_launch = if is_autorun { last_of_a_launch } else { turns };
                 match running.task.resume() {
-                    CoroutineResult::Yield(suspension) => running.note(suspension, &mut lock(&self.channels)),
+                    CoroutineResult::Yield(suspension) => {
+                        running.note(suspension, !is_autorun, &mut lock(&self.channels))
+                    }
                     CoroutineResult::Return(Err(Fault::Stray(access))) => return self.strayed(kernel, access),
                     CoroutineResult::Return(Err(Fault::Other(diagnostic))) => return Outcome::Faulted(diagnostic),
                     CoroutineResult::Return(Ok(())) => {
@@ -166,7 +180,7 @@ impl Emulator {
             }
         }
         // A free-running autorun kernel, such as a timer, must not hide that the others are stuck.
-        if a_launch_moved { Outcome::Running } else { Outcome::Stuck(self.standstill()) }
+        if last_of_a_launch > TURNS / 2 { Outcome::Running } else { Outcome::Stuck(self.standstill()) }
     }
 
     /// The runtime words a stray access from the host's launch, which an autorun kernel lacks.
@@ -198,13 +212,14 @@ impl Running {
         }
     }
 
-    fn note(&mut self, suspension: Suspension, channels: &mut Channels) {
+    /// The work of a kernel with buffers counts as progress, since another may be spinning on them.
+    fn note(&mut self, suspension: Suspension, has_buffers: bool, channels: &mut Channels) {
         let kernel = self.kernel;
         self.blocked = None;
         match suspension {
             Suspension::Blocked(pos, cause) => {
                 self.blocked = Some(Wait { kernel, pos, cause });
-                channels.progress += 1;
+                channels.progress += u64::from(has_buffers);
             }
             Suspension::Polled(pos, cause) => {
                 let wait = Wait { kernel, pos, cause };
@@ -212,7 +227,7 @@ impl Running {
             }
             Suspension::Looped(pos, streak) => {
                 // Whatever came before the streak may have changed memory.
-                channels.progress += u64::from(streak <= 1);
+                channels.progress += u64::from(has_buffers && streak <= 1);
                 let was_idle = self.idle_at.is_some_and(|(progress, _)| progress == channels.progress);
                 self.idle_at = (streak > 0).then_some((channels.progress, was_idle));
                 std::mem::swap(&mut self.spin, &mut self.polls);

@@ -4,6 +4,7 @@ use crate::abi::{Call, STOP};
 use crate::channels::Channels;
 use crate::check::Checker;
 use crate::native::{Bound, Fiber, Host};
+use crate::overreads::Overreads;
 use crate::plan::Plan;
 use sluice_ir::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -26,8 +27,8 @@ pub enum Suspension {
 
 pub type Task = Fiber<Suspension, Result<(), Fault>>;
 
-pub fn lock(channels: &Mutex<Channels>) -> MutexGuard<'_, Channels> {
-    channels.lock().unwrap_or_else(PoisonError::into_inner)
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Job {
@@ -37,6 +38,7 @@ pub struct Job {
     pub bound: Bound,
     pub plan: Plan,
     pub channels: Arc<Mutex<Channels>>,
+    pub overreads: Arc<Mutex<Overreads>>,
     pub options: crate::Options,
 }
 
@@ -96,13 +98,16 @@ impl Host for Services<'_> {
         let kernel = &self.job.program.kernels[self.job.kernel];
         let inst = &kernel[site];
         let reply = match (call, &mut self.checker) {
-            (Call::Stray, _) => Err(Fault::Stray(Stray {
-                memory: inst.access().expect("only an access strays").memory,
-                pos: inst.pos,
-                is_store: inst.is_store(),
-                offset: numbers[0] as u32,
-                bytes: kernel.access_bytes(site),
-            })),
+            (Call::Stray, _) => self.stray(
+                Stray {
+                    memory: inst.access().expect("only an access strays").memory,
+                    pos: inst.pos,
+                    is_store: inst.is_store(),
+                    offset: numbers[0] as u32,
+                    bytes: kernel.access_bytes(site),
+                },
+                mailbox,
+            ),
             (Call::Channel, _) => self.use_channel(inst, mailbox).map_err(Fault::Other),
             (Call::Pause, _) => Ok(if (self.suspend)(Suspension::Looped(inst.pos, numbers[0])) { 0 } else { STOP }),
             (_, checker) => checker
@@ -122,6 +127,15 @@ impl Services<'_> {
     fn run(&mut self, part: [u64; 2]) -> Result<(), Fault> {
         self.job.bound.run(part, self);
         self.fault.take().map_or(Ok(()), Err)
+    }
+
+    fn stray(&self, stray: Stray, data: &mut [u8]) -> Result<u64, Fault> {
+        let Job { program, kernel, launch, bound, overreads, options, .. } = self.job;
+        if options.check || !lock(overreads).admit(program, *kernel, launch, stray) {
+            return Err(Fault::Stray(stray));
+        }
+        bound.read_padded(stray.memory, stray.offset, data);
+        Ok(0)
     }
 
     fn use_channel(&self, inst: &Inst, data: &mut [u8]) -> Result<u64, Diagnostic> {

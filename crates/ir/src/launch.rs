@@ -45,6 +45,15 @@ impl Launch {
         }
     }
 
+    /// The bytes that a memory has in this launch. A `__local` pointer may be given less than was built for it.
+    pub fn size_of(&self, kernel: &Kernel, memory: &Memory) -> u64 {
+        let mut params = kernel.signature.params.iter().zip(&self.arguments);
+        match params.find(|(param, _)| memory.space == Space::Local && param.name == memory.name) {
+            Some((_, Argument::Local { bytes })) => memory.bytes.min(*bytes).into(),
+            _ => self.buffer(memory).map_or(memory.bytes.into(), |(_, bytes)| bytes),
+        }
+    }
+
     pub fn input(&self, kernel: &Kernel, input: Input) -> BigUint {
         let NdRange { dimensions, offset, global, local } = self.range;
         let groups = [0, 1, 2].map(|axis| global[axis] / local[axis]);
@@ -120,7 +129,7 @@ pub struct Stray {
 impl Stray {
     pub fn diagnostic(&self, kernel: &Kernel, launch: &Launch) -> Diagnostic {
         let memory = &kernel.memories[self.memory];
-        let size = launch.buffer(memory).map_or(memory.bytes.into(), |(_, bytes)| bytes);
+        let size = launch.size_of(kernel, memory);
         let verb = if self.is_store { "writes" } else { "reads" };
         let message = format!(
             "kernel `{}` {verb} {} bytes at offset {}, outside the {size} bytes of `{}`",

@@ -41,7 +41,18 @@ pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagno
     warnings.extend(ndrange::refusals(&kernel.signature));
     let regrouped = obey_grouping(kernel, warnings)?;
     if purpose == Purpose::Checking {
-        return ndrange::run(kernel, purpose).map(checked);
+        // Which kernel owns an element of an array of channels may show only once its index is constant.
+        let mut kernel = kernel.clone();
+        if kernel.insts.values().any(|inst| inst.channel_call().is_some() && kernel.constant(inst.args[1]).is_none()) {
+            loop {
+                apply(&mut kernel, trip_count::run);
+                let unrolled = unroll::run(&kernel, false)?;
+                if !apply(&mut kernel, |_| unrolled) {
+                    break;
+                }
+            }
+        }
+        return ndrange::run(&kernel, purpose).map(checked);
     }
     let mut kernel = checked(ndrange::run(&ndrange::as_one_item(&regrouped, flatten)?, purpose)?);
     flatten(&mut kernel)?;

@@ -35,6 +35,7 @@ impl Work {
             }
             earlier = launched.iter().map(|(_, event)| event.clone()).collect();
         }
+        device.expect_no_more();
         if !earlier.iter().all(|event| device.wait(event)) {
             return Ok(None);
         }

@@ -1,4 +1,4 @@
-//! Loads and stores. A stray one stops the kernel if it is global; on chip it reads zero or is dropped, as in the
+//! Loads and stores. The host judges a stray one if it is global; on chip it reads zero or is dropped, as in the
 //! interpreter, unless the kernel is being checked.
 
 use super::{Generator, Held};
@@ -23,8 +23,8 @@ impl<'c> Generator<'_, 'c> {
         let end = self.apply(Operator::Add, offset, self.word(self.kernel.access_bytes(value).into()))?;
         let strays = self.apply(Operator::ULt, bytes, end)?;
         let is_global = self.kernel.memories[memory].is_global();
-        let must_stop = is_global || self.style.options.check;
-        if !must_stop {
+        let is_told = is_global || self.style.options.check;
+        if !is_told {
             predicate = self.apply(Operator::And, predicate, self.emitter.builder.build_not(strays, "")?)?;
         } else if is_global && inst.is_store() {
             self.require_defined(value, inst.args[0])?;
@@ -33,24 +33,41 @@ impl<'c> Generator<'_, 'c> {
             if is_global {
                 this.require_defined(value, inst.args[1])?;
             }
-            if must_stop {
-                this.stop_if(strays, value, offset)?;
-            }
-            this.transfer(value, this.advance(base, offset)?)
+            let address = this.advance(base, offset)?;
+            if is_told { this.transfer_unless(strays, value, offset, address) } else { this.transfer(value, address) }
         })?;
         Ok(())
     }
 
-    fn stop_if(&self, strays: IntValue<'c>, site: Value, offset: IntValue<'c>) -> Emitted<()> {
-        let (builder, next) = (&self.emitter.builder, self.block());
-        let stop = self.emitter.context.append_basic_block(self.function, "stray");
+    fn transfer_unless(
+        &mut self,
+        strays: IntValue<'c>,
+        site: Value,
+        offset: IntValue<'c>,
+        address: PointerValue<'c>,
+    ) -> Emitted<Option<Held<'c>>> {
+        let (builder, inside) = (&self.emitter.builder, self.block());
+        let outside = self.emitter.context.append_basic_block(self.function, "stray");
         let strays = if self.style.optimize { self.emitter.unlikely(strays)? } else { strays };
-        builder.build_conditional_branch(strays, stop, next)?;
-        builder.position_at_end(stop);
-        self.notify(Call::Stray, site, &[offset])?;
-        builder.build_unconditional_branch(self.exit)?;
-        builder.position_at_end(next);
-        Ok(())
+        builder.build_conditional_branch(strays, outside, inside)?;
+        builder.position_at_end(inside);
+        let (loaded, end) = (self.transfer(site, address)?, self.current());
+        builder.position_at_end(outside);
+        let Some(loaded) = loaded.filter(|_| !self.style.options.check) else {
+            self.notify(Call::Stray, site, &[offset])?;
+            builder.build_unconditional_branch(self.exit)?;
+            builder.position_at_end(end);
+            return Ok(loaded);
+        };
+        self.call(Call::Stray, site, &[offset])?;
+        let sources = [(loaded, end), (self.read(self.mailbox, self.kernel[site].width)?.into(), self.current())];
+        let after = self.emitter.context.insert_basic_block_after(end, "");
+        for (_, block) in sources {
+            builder.position_at_end(block);
+            builder.build_unconditional_branch(after)?;
+        }
+        builder.position_at_end(after);
+        self.join(&sources).map(Some)
     }
 
     fn transfer(&mut self, value: Value, address: PointerValue<'c>) -> Emitted<Option<Held<'c>>> {

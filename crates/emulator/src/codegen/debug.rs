@@ -1,8 +1,10 @@
 //! Lines and variables for a debugger, which finds compiled code through LLVM's JIT interface.
 
+use inkwell::basic_block::BasicBlock;
 use inkwell::debug_info::*;
+use inkwell::llvm_sys::debuginfo::LLVMDIBuilderInsertDeclareRecordAtEnd;
 use inkwell::module::FlagBehavior;
-use inkwell::values::{FunctionValue, IntValue, PointerValue};
+use inkwell::values::{AsValueRef, FunctionValue, IntValue, PointerValue};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Inst, Kernel, Op, Operator, Pos, Sources};
 use sluice_jit::{Emitted, Emitter};
@@ -88,11 +90,35 @@ impl<'c> DebugInfo<'c> {
             let place = emitter.builder.build_alloca(emitter.int(inst.width), "")?;
             let location = info.builder.create_debug_location(emitter.context, line, 0, whole, None);
             let block = emitter.builder.get_insert_block().expect("the builder has a place");
-            info.builder.insert_declare_at_end(place, Some(variable), None, location, block);
+            info.declare(place, variable, location, block);
             info.variables.insert(name, (place, inst.width));
         }
         info.locate(emitter, home);
         Ok(info)
+    }
+
+    /// Inkwell's own method mistakes the record that LLVM 19 gives back for an instruction.
+    #[allow(unsafe_code)]
+    fn declare(
+        &self,
+        place: PointerValue<'c>,
+        variable: DILocalVariable<'c>,
+        at: DILocation<'c>,
+        block: BasicBlock<'c>,
+    ) {
+        let [variable, whole, at] =
+            [variable.as_mut_ptr(), self.builder.create_expression(Vec::new()).as_mut_ptr(), at.as_mut_ptr()];
+        // Safety: every handle is live, and of the module that this builder was made for.
+        unsafe {
+            LLVMDIBuilderInsertDeclareRecordAtEnd(
+                self.builder.as_mut_ptr(),
+                place.as_value_ref(),
+                variable,
+                whole,
+                at,
+                block.as_mut_ptr(),
+            )
+        };
     }
 
     pub fn locate(&self, emitter: &Emitter<'c>, pos: Pos) {

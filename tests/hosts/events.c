@@ -122,6 +122,7 @@ static void chain(cl_kernel kernel, cl_command_queue *queues, int launches) {
     }
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     OK(clWaitForEvents(1, &last));
+    OK(clFinish(queues[2]));
     OK(clReleaseEvent(last));
     OK(clReleaseEvent(gate));
 }

@@ -50,7 +50,7 @@ impl Event {
             with_enough_stack(|| self.context.runtime().poll());
         }
         let code = self.code(self.progress.status());
-        self.queue.iter().filter(|_| code < 0).for_each(|queue| queue.forget_failures());
+        self.queue.iter().filter(|_| code < 0).for_each(|queue| queue.forget_ended());
         code
     }
 

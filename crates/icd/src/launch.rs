@@ -5,7 +5,7 @@ use crate::handle::{self, Shared};
 use crate::kernel::Kernel;
 use crate::queue::{Events, Queue};
 use opencl_sys::*;
-use sluice_ir::{Launch, NdRange};
+use sluice_ir::{Launch, MAX_GROUP_SIZE, NdRange};
 use sluice_runtime::{Action, Job};
 use std::sync::Arc;
 
@@ -38,6 +38,14 @@ unsafe fn range(
     let chosen =
         || [(1..=DEFAULT_GROUP_SIZE.min(most).min(global[0])).rfind(|size| global[0] % size == 0).unwrap_or(1), 1, 1];
     let local = read(local, 1, CL_INVALID_WORK_ITEM_SIZE)?.or(required).unwrap_or_else(chosen);
+    if required.is_none() && most < MAX_GROUP_SIZE && items(local).is_some_and(|items| items > most) {
+        // The limit may be one that the source never states.
+        eprintln!(
+            "sluice: kernel `{}` is built for groups of at most {most} work-items, and is given {local:?}\n  \
+             fix: declare a larger `max_work_group_size` or a `reqd_work_group_size`",
+            kernel.signature.name
+        );
+    }
     let fits = items(local).is_some_and(|items| items <= most) && (0..3).all(|axis| global[axis] % local[axis] == 0);
     require(fits && required.is_none_or(|required| required == local), CL_INVALID_WORK_GROUP_SIZE)?;
     Ok(NdRange { dimensions, offset, global, local })

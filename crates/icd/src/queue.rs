@@ -97,12 +97,12 @@ impl Queue {
     pub fn wait(&self, event: &Progress) -> bool {
         let succeeded = self.context.wait(event);
         if !succeeded {
-            self.forget_failures();
+            self.forget_ended();
         }
         succeeded
     }
 
-    pub fn forget_failures(&self) {
+    pub fn forget_ended(&self) {
         let Tail { barrier, since } = &mut *lock(&self.tail);
         barrier.take_if(|event| event.has_ended());
         since.retain(|event| !event.has_ended());
@@ -113,7 +113,9 @@ impl Queue {
             let tail = lock(&self.tail);
             tail.barrier.iter().chain(&tail.since).cloned().collect()
         };
-        require(pending.iter().filter(|event| !self.wait(event)).count() == 0, CL_OUT_OF_RESOURCES)
+        let failures = pending.iter().filter(|event| !self.context.wait(event)).count();
+        self.forget_ended();
+        require(failures == 0, CL_OUT_OF_RESOURCES)
     }
 }
 

@@ -74,12 +74,12 @@ fn pyopencl_arrays_and_cache() {
     project.run(script).succeeds();
 }
 
-/// The three that are left out fail on PoCL too; `docs/hosts.md` says why.
+/// The two that are left out fail on PoCL too; `docs/hosts.md` says why.
 #[test]
 #[ignore = "needs Debian's piglit"]
 fn piglit_api() {
     let script = "for test in /usr/lib/*/piglit/bin/cl-{api,custom}-*; do
-                      case $test in *use-sub-buffer-in-kernel | *function-address-for-platform | *get-kernel-info) continue; esac
+                      case $test in *use-sub-buffer-in-kernel | *function-address-for-platform) continue; esac
                       sluice exec -- $test | grep -qE '^PIGLIT: .\"result\": \"(pass|skip)' || echo $test
                   done";
     assert_eq!(Project::with(&[]).run(script).succeeds(), "");

@@ -17,7 +17,11 @@ pub fn accesses(plans: &[Plan], built: &Built, ledger: &Ledger, sources: &Source
     let kernels = plans.iter().zip(&built.interface.probes).map(|(plan, probes)| {
         let areas: Vec<Area> =
             probes.units.iter().map(|unit| storage.get(&unit.module).copied().unwrap_or_default()).collect();
-        (0..areas.len()).map(|unit| access(plan, unit, &areas, sources)).collect::<Vec<_>>()
+        let is_full = |&id: &LoopId| {
+            bandwidth(plan, id, sources).is_some_and(|row| row.bytes_per_cycle > row.peak_bytes_per_cycle)
+        };
+        let full: Vec<LoopId> = plan.facts.kernel.all_loops().into_iter().filter(is_full).collect();
+        (0..areas.len()).map(|unit| access(plan, unit, &areas, &full, sources)).collect::<Vec<_>>()
     });
     kernels.flatten().collect()
 }
@@ -45,7 +49,8 @@ fn least_bytes(group: &Group, shape: Shape) -> u32 {
     }
 }
 
-fn access(plan: &Plan, unit: usize, areas: &[Area], sources: &Sources) -> report::Access {
+/// `full` are the loops that ask for more than the banks' peak.
+fn access(plan: &Plan, unit: usize, areas: &[Area], full: &[LoopId], sources: &Sources) -> report::Access {
     let (kernel, group, shape) = (&plan.facts.kernel, &plan.facts.groups[unit], Shape::of(plan, unit));
     let name = match shape.kind {
         UnitKind::Single => "single",
@@ -65,7 +70,10 @@ fn access(plan: &Plan, unit: usize, areas: &[Area], sources: &Sources) -> report
         bytes_per_iteration: least_bytes(group, shape),
         ram_blocks: areas[unit].ram_blocks as u64,
         lut_rams: areas[unit].lut_rams as u64,
-        notes: kind_note(plan, group, shape).into_iter().chain(copies_note(plan, group, areas, sources)).collect(),
+        notes: kind_note(plan, group, shape)
+            .into_iter()
+            .chain(copies_note(plan, group, areas, full, sources))
+            .collect(),
     }
 }
 
@@ -98,7 +106,7 @@ fn kind_note(plan: &Plan, group: &Group, shape: Shape) -> Option<String> {
 }
 
 /// For an access that unrolling has made into several units.
-fn copies_note(plan: &Plan, group: &Group, areas: &[Area], sources: &Sources) -> Option<String> {
+fn copies_note(plan: &Plan, group: &Group, areas: &[Area], full: &[LoopId], sources: &Sources) -> Option<String> {
     let site = |group: &Group| (leader(plan, group).pos, leader(plan, group).scope, group.memory, group.is_store);
     let copies: Vec<Area> = plan
         .facts
@@ -115,9 +123,7 @@ fn copies_note(plan: &Plan, group: &Group, areas: &[Area], sources: &Sources) ->
         return None;
     }
     let total = |part: fn(&Area) -> f64| copies.iter().map(part).sum::<f64>();
-    let is_full = scope
-        .and_then(|id| bandwidth(plan, id, sources))
-        .is_some_and(|row| row.bytes_per_cycle > row.peak_bytes_per_cycle);
+    let is_full = scope.is_some_and(|id| full.contains(&id));
     Some(format!(
         "The {} {} at line {} cannot be merged, because the unroll at line {} does not put them side by side. Their \
          buffers take {} RAM blocks and {} LUT RAMs.{}",

@@ -133,7 +133,7 @@ __kernel void thrice(__global const int *restrict x, __global int *restrict y, i
   }
 }
 //! run: thrice i32[700]=bits i32[700]=zero i32=700
-//! report: a10gx loops[line=128].ii = 1
+//! report: * loops[line=128].ii = 1
 //! report: * memories[name=triple].banks = 3
 
 // The width of a row is known only at run time.

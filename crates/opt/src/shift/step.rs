@@ -74,7 +74,20 @@ pub struct Stepper<'a> {
     ir: &'a Builder,
     /// Every register is read before any is written. The key is a memory and an offset, and a predicate.
     stores: BTreeMap<((MemoryId, i64), Value), Expr<'a>>,
-    visits: FxHashMap<(MemoryId, Cell), Vec<Visit<'a>>>,
+    /// For each gap whose body has more steps to come: its rings, and the steps so far modulo their number.
+    visits: FxHashMap<(MemoryId, Cell), (Vec<Visit<'a>>, Expr<'a>)>,
+}
+
+/// The sum, modulo `count`, of two numbers below it.
+fn add_round<'a>(a: Expr<'a>, b: Expr<'a>, count: u32) -> Expr<'a> {
+    match count {
+        1 => a.like(0),
+        _ if count.is_power_of_two() || b.as_u64() == Some(0) => a + b,
+        _ => {
+            let room = b.like(count.into()) - b;
+            a.below(room).select(a + b, a - room)
+        }
+    }
 }
 
 fn word_of(memory: MemoryId, bytes: u32) -> Access {
@@ -130,21 +143,24 @@ impl<'a> Stepper<'a> {
         for (&cell, gap) in line.gaps.range(span.cells()) {
             let [below, above] = [cell.1 - 1, cell.1 + gap.length].map(|place| register.cell((lane, place)));
             let (from, to) = if line.side > 0 { (above, below) } else { (below, above) };
-            let open = self.visits.remove(&(register.array, cell));
-            let mut visits =
-                open.unwrap_or_else(|| (0..gap.rings).map(|ring| self.visit(register, cell, ring)).collect());
-            let (last, counter) = (u64::from(gap.rings) - 1, register.cursor(cell, gap.rings));
-            let turn =
-                if last == 0 { self.ir.flag(false) } else { self.read(counter, CURSOR_BYTES).resize(bits_for(last)) };
-            self.write(counter, predicate, turn.plus(1).when(!turn.is(last)).resize(CURSOR_BYTES * 8));
+            let (mut visits, taken) = self.visits.remove(&(register.array, cell)).unwrap_or_else(|| {
+                let visits = (0..gap.rings).map(|ring| self.visit(register, cell, ring));
+                (visits.collect(), self.ir.constant(0u8, bits_for(u64::from(gap.rings) - 1)))
+            });
+            // The steps are counted apart from the first turn, which keeps that recurrence to one addition.
+            let counter = register.cursor(cell, gap.rings);
+            let first = self.read(counter, CURSOR_BYTES).resize(taken.width());
+            let turn = add_round(first, taken, gap.rings);
+            let taken = add_round(taken, predicate.resize(taken.width()), gap.rings);
             self.write(to, predicate, turn.pick(&visits.iter().map(|visit| visit.oldest).collect::<Vec<_>>()));
             for (visit, ring) in visits.iter_mut().zip(0..) {
                 visit.newest = visit.steps.select(visit.newest, self.read(from, line.word));
                 visit.steps = visit.steps | predicate & turn.is(ring);
             }
             if gap.steps_again_after(span.site) {
-                self.visits.insert((register.array, cell), visits);
+                self.visits.insert((register.array, cell), (visits, taken));
             } else {
+                self.write(counter, taken.any(), add_round(first, taken, gap.rings).resize(CURSOR_BYTES * 8));
                 visits.iter().zip(0..).for_each(|(visit, ring)| self.leave(register, (cell, gap), ring, visit));
             }
         }

@@ -66,12 +66,13 @@ impl Binary {
             log.check(optimized)
         };
         let mut program = Program { kernels: copies.iter().map(optimize).collect::<Option<_>>()?, ..program };
-        // The board that it was built for sizes partial sums, so that every engine rounds alike.
+        // The board that it was built for sizes partial sums and decides about subnormals, so every engine rounds alike.
         if let Ok(board) = self.board() {
             let cycles = |operator, width| sluice_hls::reduction_cycles(&board, operator, width);
             for kernel in &mut program.kernels {
-                if let Some(relaxed) = sluice_opt::relax(kernel, cycles) {
-                    *kernel = relaxed;
+                sluice_opt::relax(kernel, cycles).into_iter().for_each(|relaxed| *kernel = relaxed);
+                if board.device.has_hard_float() {
+                    sluice_opt::flush_subnormals(kernel).into_iter().for_each(|flushed| *kernel = flushed);
                 }
             }
         }

@@ -78,6 +78,16 @@ impl Facts {
         !self.kernel.memories[self.memory_of(access)].is_global()
     }
 
+    /// Whether the loop does nothing but wait for memory to change.
+    pub fn spins(&self, id: LoopId) -> bool {
+        let body = || self.kernel.loops[id].body.iter().map(|&value| &self.kernel[value]);
+        let is_plain =
+            body().all(|inst| !matches!(inst.op, Op::Carried | Op::Loop(_)) && inst.channel_call().is_none());
+        is_plain
+            && self.kernel.repeats(id).is_none()
+            && body().any(|inst| matches!(inst.op, Op::Load(access) if access.ordered))
+    }
+
     /// The number of a loop's iterations, where it is a constant.
     pub fn trips(&self, id: LoopId) -> Option<u64> {
         Some(self.kernel.constant_u64(self.kernel.repeats(id)?)?.saturating_add(1))

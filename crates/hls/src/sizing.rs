@@ -146,7 +146,11 @@ impl Sizer<'_> {
                     _ => None,
                 });
                 // A gate is needed only when the access that it holds back is ready, which may be long after it could open.
-                let has_gate = island.members.iter().any(|&node| self.graph[node].kind == Kind::Gate);
+                let enters = island.outputs.iter().any(|&link| self.partition.links[link].flow == Flow::Enter);
+                let has_gate = island.members.iter().any(|&node| match self.graph[node].kind {
+                    Kind::Import(_) => enters && island.level > 0 && self.graph[node].width == 0,
+                    ref kind => *kind == Kind::Gate,
+                });
                 let onward = island
                     .outputs
                     .iter()

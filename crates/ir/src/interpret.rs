@@ -7,6 +7,11 @@ use num_traits::{ToPrimitive, Zero};
 /// Runs a kernel that `opt` has given its work-item loops. On-chip memory starts as zeros; a stray read of it gives
 /// zero and a stray write is dropped.
 pub fn run(kernel: &Kernel, launch: &Launch, global: &mut [u8]) -> Result<(), Stray> {
+    run_for_bound(kernel, launch, global).map(drop)
+}
+
+/// As [`run`], and gives the launch's bound: a cycle for each iteration that runs no inner loop.
+pub fn run_for_bound(kernel: &Kernel, launch: &Launch, global: &mut [u8]) -> Result<u64, Stray> {
     let mut on_chip = SecondaryMap::new();
     for (id, memory) in &kernel.memories {
         on_chip[id] = match &memory.space {
@@ -14,7 +19,8 @@ pub fn run(kernel: &Kernel, launch: &Launch, global: &mut [u8]) -> Result<(), St
             _ => vec![0; memory.bytes as usize],
         };
     }
-    Interpreter { kernel, launch, global, on_chip, values: SecondaryMap::new() }.body(None)
+    let mut interpreter = Interpreter { kernel, launch, global, on_chip, values: SecondaryMap::new(), bound: 0 };
+    interpreter.body(None).map(|()| interpreter.bound)
 }
 
 struct Interpreter<'a> {
@@ -23,6 +29,7 @@ struct Interpreter<'a> {
     global: &'a mut [u8],
     on_chip: SecondaryMap<MemoryId, Vec<u8>>,
     values: SecondaryMap<Value, BigUint>,
+    bound: u64,
 }
 
 impl Interpreter<'_> {
@@ -63,7 +70,9 @@ impl Interpreter<'_> {
             for (&value, bits) in carried.iter().zip(incoming) {
                 self.values[value] = bits;
             }
+            let before = self.bound;
             self.body(Some(id))?;
+            self.bound = self.bound.max(before + 1);
             if self.values[inst.args[1]].is_zero() {
                 let repeats = inst.args.get(2).map(|&repeats| &self.values[repeats]);
                 assert!(repeats.is_none_or(|repeats| *repeats == iteration.into()), "{id} has a wrong trip count");

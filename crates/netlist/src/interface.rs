@@ -19,7 +19,8 @@ pub struct Interface {
     pub checks: Vec<BoundsCheck>,
     pub channels: Vec<ChannelProbe>,
     pub sites: Vec<SiteProbe>,
-    /// For each kernel of a design with channels, the observed signal that it admits a token somewhere.
+    pub spins: Vec<SpinProbe>,
+    /// For each kernel, the observed signal that it admits a token anywhere but in a spin loop.
     pub activity: Vec<usize>,
     pub probes: Vec<crate::probes::KernelProbes>,
 }
@@ -65,4 +66,14 @@ pub struct SiteProbe {
     pub pos: Pos,
     /// The observed signal that a call is made and the channel cannot serve it.
     pub waits: usize,
+}
+
+/// A load in a loop that has no variables, and so repeats itself for as long as its loads give the same.
+#[derive(Clone, Debug)]
+pub struct SpinProbe {
+    pub kernel: usize,
+    pub pos: Pos,
+    /// The observed signals that the load gives a value, and the value.
+    pub loads: usize,
+    pub value: usize,
 }

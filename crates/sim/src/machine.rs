@@ -1,7 +1,7 @@
 //! Launches kernels on a circuit through its register map, as a driver would on a board.
 
 use crate::dram::Dram;
-use crate::standstill::{self, Watch};
+use crate::standstill::Watch;
 use crate::streams::Streams;
 use crate::{Circuit, Instruments, Pins};
 use sluice_board::Board;
@@ -158,15 +158,18 @@ impl Machine {
 
     /// Watches until something moves, which is nearly always at once. Verilog shows nothing, so it is never stuck.
     fn standstill(&mut self, memory: &mut [u8]) -> Option<Standstill> {
-        self.interface.channels.first()?;
+        if self.interface.channels.is_empty() && self.interface.spins.is_empty() {
+            return None;
+        }
+        self.watch.begin();
         for _ in 0..self.watch.patience {
             let has_news = self.pins[self.irq] != 0 || self.pins[Pins::FAULT] != 0;
-            if has_news || self.watch.sees_progress(&self.circuit.observe(&self.pins)?) {
+            if has_news || self.watch.sees_progress(&self.interface, &self.circuit.observe(&self.pins)?) {
                 return None;
             }
             self.tick(memory);
         }
-        Some(standstill::describe(&self.interface, &self.circuit.observe(&self.pins)?))
+        Some(self.watch.describe(&self.interface, &self.circuit.observe(&self.pins)?))
     }
 
     fn advance(&mut self, cycles: u64, memory: &mut [u8]) -> Outcome {

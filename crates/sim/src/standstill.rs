@@ -14,6 +14,8 @@ pub struct Watch {
     pub patience: u64,
     /// The observed signals that show progress.
     signs: Vec<usize>,
+    /// What each load of a spin loop has given since the watch began.
+    spun: Vec<Option<u64>>,
 }
 
 impl Watch {
@@ -27,24 +29,39 @@ impl Watch {
         let quiet = if (0..program.kernels.len()).any(polls) { QUIET_CYCLES_WITH_POLLS } else { QUIET_CYCLES };
         Self {
             patience: quiet + 8 * u64::from(memory_latency),
+            spun: vec![None; interface.spins.len()],
             signs: working.chain(interface.channels.iter().map(|channel| channel.moves)).collect(),
         }
     }
 
-    pub fn sees_progress(&self, observed: &Observed) -> bool {
-        self.signs.iter().any(|&sign| observed.bit(sign))
+    pub fn begin(&mut self) {
+        self.spun.fill(None);
     }
-}
 
-pub fn describe(interface: &Interface, observed: &Observed) -> Standstill {
-    let mut standstill = Standstill::default();
-    for (id, channel) in interface.channels.iter().enumerate() {
-        standstill.fills[ChannelId::from_u32(id as u32)] = observed.value(channel.fill) as u32;
+    pub fn sees_progress(&mut self, interface: &Interface, observed: &Observed) -> bool {
+        let mut loads = interface.spins.iter().zip(&mut self.spun).filter(|(spin, _)| observed.bit(spin.loads));
+        self.signs.iter().any(|&sign| observed.bit(sign))
+            || loads
+                .any(|(spin, before)| *before.get_or_insert(observed.value(spin.value)) != observed.value(spin.value))
     }
-    for site in interface.sites.iter().filter(|site| observed.bit(site.waits) || !site.call.blocks) {
-        let cause = if site.is_send { WaitCause::Full } else { WaitCause::Empty }(site.call.channel);
-        standstill.waits.push(Wait { kernel: site.kernel, pos: site.pos, cause });
+
+    pub fn describe(&self, interface: &Interface, observed: &Observed) -> Standstill {
+        let mut standstill = Standstill::default();
+        let spinning = interface.spins.iter().zip(&self.spun).filter(|(_, value)| value.is_some());
+        standstill.waits.extend(spinning.map(|(spin, _)| Wait {
+            kernel: spin.kernel,
+            pos: spin.pos,
+            cause: WaitCause::Spin,
+        }));
+        for (id, channel) in interface.channels.iter().enumerate() {
+            standstill.fills[ChannelId::from_u32(id as u32)] = observed.value(channel.fill) as u32;
+        }
+        for site in interface.sites.iter().filter(|site| observed.bit(site.waits) || !site.call.blocks) {
+            let cause = if site.is_send { WaitCause::Full } else { WaitCause::Empty }(site.call.channel);
+            standstill.waits.push(Wait { kernel: site.kernel, pos: site.pos, cause });
+        }
+        standstill.waits.sort_by_key(|wait| (wait.kernel, wait.pos));
+        standstill.waits.dedup();
+        standstill
     }
-    standstill.waits.sort_by_key(|wait| (wait.kernel, wait.pos));
-    standstill
 }

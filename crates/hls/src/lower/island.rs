@@ -8,7 +8,7 @@ use crate::plan::speculates;
 use crate::schedule::{ONCE, Schedule};
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
-use sluice_netlist::interface::BoundsCheck;
+use sluice_netlist::interface::{BoundsCheck, SpinProbe};
 use sluice_netlist::{Implementation, Net, RamId, Register, StorageSpec, UnitKey};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,6 +62,21 @@ pub fn build(frame: &mut Frame, index: usize) {
         };
         let operands: Vec<_> = (0..key.operands.len()).map(operand).collect();
         net.drive(result, net.cell(sluice_netlist::Kind::Unit(pipeline.frame.units.get(&key)), &operands, key.width));
+    }
+
+    if let Some(id) = island.scope.filter(|&id| plan.facts.spins(id)) {
+        for &node in island.members.iter().filter(|&&node| {
+            matches!(plan.graph[node].kind, Kind::Reply(_) | Kind::Read(_)) && plan.graph[node].width > 0
+        }) {
+            let stage = schedule.slots[&node].ready;
+            let (loads, value) = (net.observe(valid.q.bit(stage)), net.observe(pipeline.at(node, stage)));
+            pipeline.frame.interface.spins.push(SpinProbe {
+                kernel: pipeline.frame.index,
+                pos: plan.facts.kernel.loops[id].pos,
+                loads,
+                value,
+            });
+        }
     }
 
     let mut next = Expr::concat(&[admission.fires, valid.q]).resize(stages);

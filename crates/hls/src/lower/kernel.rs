@@ -159,10 +159,10 @@ pub fn build<'n>(
             net.module(&format!("island{}", island.level), &purpose, pos, || island::build(&mut frame, index))
         });
     }
-    if !channels.ends.is_empty() {
-        let admits: Vec<_> = frame.admissions.iter().map(|&(_, admits, _)| admits).collect();
-        frame.interface.activity.push(net.observe(net.any(&admits)));
-    }
+    let is_working = |island: usize| partition.islands[island].scope.is_none_or(|id| !plan.facts.spins(id));
+    let admits: Vec<_> =
+        frame.admissions.iter().filter(|&&(island, ..)| is_working(island)).map(|&(_, admits, _)| admits).collect();
+    frame.interface.activity.push(net.observe(net.any(&admits)));
     let probes = super::probes::observe(&frame);
     frame.interface.probes.push(probes);
     let rams = frame.rams.iter().map(|(&memory, ports)| (memory, build_ram(net, plan, memory, ports))).collect();

@@ -4,6 +4,7 @@ mod build;
 mod hosts;
 mod installation;
 mod profile;
+mod refusals;
 mod vendor;
 
 use std::path::{Path, PathBuf};

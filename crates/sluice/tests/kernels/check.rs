@@ -19,7 +19,7 @@ const MAX_SLICES: u32 = 100;
 const GUARD: u8 = 0xa5;
 
 pub struct Outcome {
-    work: Work,
+    pub work: Work,
     /// Over the stages, the sum of the longest launch of each.
     pub cycles: u64,
 }
@@ -104,6 +104,21 @@ fn compare(run: &Run, engine: &str, found: &Work, expected: Option<&Outcome>) ->
     difference.map_or(Ok(()), |difference| Err(format!("`{}`: {difference}", run.line).into()))
 }
 
+/// PoCL keeps subnormals, so it judges the program as built for a board that does too.
+fn compare_with_pocl(case: &Case, binary: &Binary) -> Result<(), Failed> {
+    let (settings, mut log) =
+        (Settings { target: Target::Interpreter, board: Some("de5net".into()), ..Settings::default() }, Log::default());
+    let (mut binary, board) = (binary.clone(), settings.board(None)?);
+    (binary.board, binary.clock_mhz) = (board.text, board.clock_mhz);
+    let interpreter = Executable::new(&binary, &settings, &mut log).ok_or_else(|| log.render())?;
+    for (run, found) in case.runs.iter().zip(pocl::run(case)) {
+        let mut work = run.script.bind(&interpreter.program)?;
+        work.buffers.iter_mut().zip(found).for_each(|(buffer, bytes)| buffer.array.bytes = bytes);
+        compare(run, "PoCL", &work, Some(&execute(&interpreter, run)?))?;
+    }
+    Ok(())
+}
+
 pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
     let mut log = Log::default();
     let settings = Settings { board: Some(board.into()), clock_mhz: case.clock_mhz, ..Settings::default() };
@@ -127,11 +142,7 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
     let expected = case.runs.iter().map(judged).collect::<Result<Vec<_>, _>>()?;
     let runs = || case.runs.iter().zip(expected.iter().map(Option::as_ref));
     if case.is_portable && !needs_emulator && board == Case::boards_of(&case.path)[0] && target == Target::Simulator {
-        for ((run, expected), found) in runs().zip(pocl::run(case)) {
-            let mut work = run.script.bind(&interpreter.program)?;
-            work.buffers.iter_mut().zip(found).for_each(|(buffer, bytes)| buffer.array.bytes = bytes);
-            compare(run, "PoCL", &work, expected)?;
-        }
+        compare_with_pocl(case, &binary)?;
     }
     if target == Target::Emulator {
         let (plain, checking) = (load(target, None, false)?, load(target, None, true)?);
@@ -156,7 +167,9 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
             load(target, stall_seed, false)?,
             (target == Target::Verilog).then(|| load(Target::Simulator, stall_seed, false)).transpose()?,
         );
-        for (run, expected) in runs().filter(|(run, _)| run.finding.iter().all(|text| text == "clean")) {
+        // Verilog has no probes, so it cannot tell why a run fails.
+        let is_defined = |run: &Run| run.finding.iter().all(|text| text == "clean");
+        for (run, expected) in runs().filter(|(run, _)| is_defined(run) && (twin.is_none() || run.failure.is_empty())) {
             let Some(found) = as_claimed(run, execute(&tested, run), &run.failure)? else { continue };
             compare(run, &format!("{target} with stalls {stall_seed:?}"), &found.work, expected)?;
             if let Some(twin) = &twin {

@@ -1,5 +1,6 @@
 //! Checks the memory attributes of the source. Each is obeyed by a later pass, or refused here with its conflict named.
 
+use rustc_hash::FxHashSet;
 use sluice_ir::*;
 
 /// Many times the banks of the largest public design.
@@ -173,6 +174,26 @@ fn refusal(memory: &Memory, attribute: &Attribute) -> Option<Diagnostic> {
         _ => return None,
     };
     Some(refused(memory, attribute, why, fix))
+}
+
+/// Warnings for the variables that ask for RAM and have been optimised away.
+pub(crate) fn unbuilt(kernel: &Kernel) -> Vec<Diagnostic> {
+    let accesses = kernel.accesses();
+    let used = kernel.memories.iter().filter(|&(id, _)| !accesses[id].is_empty());
+    let built: FxHashSet<_> = used.map(|(_, memory)| (memory.pos, &memory.name)).collect();
+    let is_lost = |memory: &&Memory| {
+        wants_ram(memory) && memory.attributes.get("merge").is_none() && !built.contains(&(memory.pos, &memory.name))
+    };
+    let warn = |memory: &Memory| {
+        let asked = memory.attributes.0.iter().find(|attribute| is_memory_attribute(&attribute.name))?;
+        Some(refused(
+            memory,
+            asked,
+            "no load of it needs a RAM",
+            "remove the attribute, or make the variable `volatile`",
+        ))
+    };
+    kernel.memories.values().filter(|memory| !memory.is_global()).filter(is_lost).filter_map(warn).collect()
 }
 
 pub(crate) fn refused(memory: &Memory, attribute: &Attribute, why: &str, fix: &str) -> Diagnostic {

@@ -60,6 +60,7 @@ pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagno
     while apply(&mut kernel, hoist::run) {}
     apply(&mut kernel, reuse::run);
     apply(&mut kernel, trip_count::run);
+    warnings.extend(attributes::unbuilt(&kernel));
     Ok(kernel)
 }
 

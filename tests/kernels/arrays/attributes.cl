@@ -42,6 +42,7 @@ __kernel void one_port(__global const int *restrict at, __global int *restrict y
 }
 //! run: one_port i32[100]=bits i32[8]=zero
 //! report: * loops[line=36].ii = 3
+//! report: * loops[line=36].limit.kind = port
 //! report: * memories[name=pinned].stall_free = true
 
 __kernel void merged(__global const int *restrict x, __global int *restrict y, int jobs) {

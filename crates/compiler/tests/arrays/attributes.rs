@@ -47,6 +47,12 @@ fn conflicts_name_both_sides() {
 }
 
 #[test]
+fn a_ram_that_nothing_needs_is_not_dropped_in_silence() {
+    let declarations = "int a[64], copy __attribute__((memory)) = x[3]; x[4] = copy;";
+    assert_diagnostic(declarations, Severity::Warning, "memory-conflict", "no load of it needs a RAM");
+}
+
+#[test]
 fn what_cannot_be_built_is_refused_aloud() {
     for (attributes, part) in [
         ("doublepump", "kernel's clock"),

@@ -2,8 +2,9 @@
 
 use crate::{Binary, Log, Options, Source};
 use sluice_board::Board;
+use sluice_flow::files;
 use sluice_report::{Advice, Caveat, Difference, Edit, Loop, Memory, Place, Report};
-use std::path::Path;
+use std::path::{Component, Path};
 
 /// Each costs a compile.
 const MOST_TRIALS: usize = 24;
@@ -161,21 +162,31 @@ fn insert(report: &Report, before: &Place, line: &str) -> Option<Edit> {
     replace(report, before, |old| Some(vec![format!("{}{line}", indentation(old)), old.into()]))
 }
 
-/// The report of the edited design, if it compiles. Clang reads a copy in place of the user's file.
+/// The report of the edited design, if it compiles. The source and the edited file are copied to a scratch folder, and
+/// the rest is found where it is. Every line keeps its file and number, so the two reports speak of the same places.
 fn compile(source: &Path, options: &Options, board: &Board, report: &Report, edit: &Edit) -> Option<Report> {
-    let (mut options, mut log, copy) = (options.clone(), Log::default(), tempfile::NamedTempFile::new().ok()?);
+    let (mut options, mut log, scratch) = (options.clone(), Log::default(), tempfile::tempdir().ok()?);
+    // One level down, so that an include that starts with `..` finds nothing but the user's own file.
+    let (home, folder) = (source.parent()?, scratch.path().join("source"));
+    let mut copy = |original: &Path, text: &str| {
+        let within = original.strip_prefix(home).ok()?;
+        let is_inside = within.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        let path = is_inside.then(|| folder.join(within))?;
+        let neighbours = original.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        options.preprocessor.insert(0, format!("-I{}", neighbours.display()));
+        let name = original.to_str()?.replace('\\', "\\\\").replace('"', "\\\"");
+        files::write(&path, format!("#line 1 \"{name}\"\n{text}\n")).ok().map(|()| path)
+    };
+    let main = copy(source, &files::read_text(source).ok()?)?;
     match edit {
         Edit::Option(option) => _ = options.take(option, &mut std::iter::empty()).ok()?,
         Edit::Line { at, new, .. } => {
             let mut lines: Vec<String> = report.file(&at.file)?.text.lines().map(String::from).collect();
-            // Every line keeps its number, so the two reports speak of the same places.
             let (last, added) = new.split_last().map_or(("", &[][..]), |(last, added)| (last, added));
             lines[at.line as usize - 1] = format!("{}\n#line {}\n{last}", added.join("\n"), at.line);
-            std::fs::write(&copy, lines.join("\n") + "\n").ok()?;
-            let pair = format!("{};{}", at.file, copy.path().display());
-            options.preprocessor.extend(["-Xclang", "-remap-file", "-Xclang", &pair].map(String::from));
+            copy(at.file.as_ref(), &lines.join("\n"))?;
         }
     }
-    let binary = Binary::from_source(Source::File(source), &options, board, &mut log)?;
+    let binary = Binary::from_source(Source::File(&main), &options, board, &mut log)?;
     Some(crate::hardware(&binary.name, &binary.program(&mut log)?, board, &mut log)?.report)
 }

@@ -4,8 +4,13 @@ use crate::folder::Folder;
 use crate::{Binary, Design, top_module};
 use sluice_flow::{files, synth};
 use sluice_ir::Program;
+use sluice_report::profile::Profile;
 use sluice_report::{Page, Report, Synthesis, to_json};
 use std::path::{Path, PathBuf};
+
+const PAGE: &str = "reports/report.html";
+const SYNTHESIS: &str = "reports/synth.json";
+const PROFILE: &str = "reports/profile.json";
 
 pub fn aocx_path(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.aocx"))
@@ -60,12 +65,52 @@ pub fn record(
     synthesis: &Synthesis,
     extras: Vec<(String, String)>,
 ) -> Result<(), String> {
-    let results = [
-        ("reports/report.html", Page { synthesis: Some(synthesis), ..Page::of(report) }.to_html()),
-        ("reports/synth.json", to_json(synthesis)),
-    ];
-    let texts = extras.into_iter().chain(results.map(|(name, text)| (name.to_owned(), text)));
-    Folder::open(folder)?.update(|_| false, &as_bytes(texts))
+    update_page(folder, report, [(SYNTHESIS.to_owned(), to_json(synthesis))].into_iter().chain(extras).collect())
+}
+
+/// Shows a profile on a build's page, whose path it returns.
+pub fn add_profile(folder: &Path, path: &Path) -> Result<PathBuf, String> {
+    let ((report, _), mut profile) = (open(folder)?, Profile::read(path)?);
+    // A host may have run other programs too.
+    profile
+        .launches
+        .retain(|launch| report.kernels.iter().any(|kernel| launch.kernel.split('[').next() == Some(&kernel.name)));
+    if profile.launches.is_empty() {
+        return Err(format!(
+            "{} has no launch of a kernel of `{}`\n  fix: profile a run of this build",
+            path.display(),
+            report.name
+        ));
+    }
+    if let Some(launch) = profile.launches.iter().find(|launch| launch.clock_mhz != report.clock_mhz) {
+        let (ran, built) = (launch.clock_mhz, report.clock_mhz);
+        return Err(format!(
+            "the run was at {ran} MHz and the build at {built} MHz\n  fix: give both the same `--board` and `--clock`"
+        ));
+    }
+    for launch in &mut profile.launches {
+        let stalls = launch.stalls.iter_mut().map(|row| &mut row.place);
+        let accesses = launch.accesses.iter_mut().map(|row| &mut row.place);
+        stalls
+            .chain(accesses)
+            .chain(launch.channels.iter_mut().map(|row| &mut row.place))
+            .for_each(|place| report.adopt(place));
+    }
+    update_page(folder, &report, vec![(PROFILE.to_owned(), to_json(&profile))])?;
+    Ok(folder.join(PAGE))
+}
+
+/// Adds files to a build, and writes its page again with all that has been measured of it.
+fn update_page(folder: &Path, report: &Report, mut texts: Vec<(String, String)>) -> Result<(), String> {
+    let mut build = Folder::open(folder)?;
+    let text = |name: &str| match texts.iter().find(|(new, _)| new == name) {
+        Some((_, text)) => Some(text.clone()),
+        None => build.owned().find(|&owned| owned == name).and_then(|_| files::read_text(&folder.join(name)).ok()),
+    };
+    let synthesis = text(SYNTHESIS).and_then(|text| serde_json::from_str(&text).ok());
+    let profile = text(PROFILE).and_then(|text| serde_json::from_str(&text).ok());
+    texts.push((PAGE.to_owned(), Page { report, synthesis: synthesis.as_ref(), profile: profile.as_ref() }.to_html()));
+    build.update(|_| false, &as_bytes(texts))
 }
 
 /// Replaces all that Sluice wrote in a folder with these files, each a name and a text.

@@ -82,6 +82,16 @@ impl Report {
         self.sources.iter().find(|file| file.name == name)
     }
 
+    /// Gives a place this report's name for its file, which a host may have reached by another path or passed as text.
+    pub fn adopt(&self, place: &mut Place) {
+        let shared_parts =
+            |file: &&SourceFile| file.name.rsplit('/').zip(place.file.rsplit('/')).take_while(|(a, b)| a == b).count();
+        let nearest = self.sources.iter().max_by_key(shared_parts);
+        if let Some(file) = nearest.filter(|file| self.sources.len() == 1 || shared_parts(file) > 0) {
+            place.file = file.name.clone();
+        }
+    }
+
     pub fn line_text(&self, place: &Place) -> Option<&str> {
         self.file(&place.file)?.text.lines().nth(place.line.checked_sub(1)? as usize)
     }

@@ -18,7 +18,26 @@ impl Display for Report {
             writeln!(out)?;
             row.limit.iter().flat_map(|limit| limit.details()).try_for_each(|line| writeln!(out, "      {line}"))?;
         }
-        writeln!(out, "{}\nEstimated area", if self.loops.is_empty() { "  none\n" } else { "" })?;
+        if self.loops.is_empty() {
+            writeln!(out, "  none")?;
+        }
+        summarize_global_memory(out, &self.accesses, &self.bandwidths)?;
+        let mut seen = std::collections::HashSet::new();
+        let in_blocks = self
+            .memories
+            .iter()
+            .filter(|row| row.ram_blocks > 0 && seen.insert((without_indices(&row.kernel), &row.place, &row.name)));
+        for (at, memory) in in_blocks.enumerate() {
+            if at == 0 {
+                writeln!(out, "\nArrays in block RAM")?;
+            }
+            let Memory { kernel, place, name, banks, replicates, copies, ram_blocks, .. } = memory;
+            writeln!(
+                out,
+                "  {kernel}  {place}  `{name}`: blocks {ram_blocks}, banks {banks}, replicas {replicates}, copies {copies}"
+            )?;
+        }
+        writeln!(out, "\nEstimated area")?;
         for ((label, used), (_, available)) in self.area.rows().into_iter().zip(self.capacity.rows()) {
             writeln!(out, "  {label:<11}{used:>9}  {:>5.1}%", 100.0 * used as f64 / available as f64)?;
         }

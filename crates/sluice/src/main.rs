@@ -6,7 +6,7 @@ mod progress;
 mod vendor;
 
 use clap::{CommandFactory, Parser};
-use commands::{boards, build, calibrate, diff, doctor, env, exec, export, manual, new, synth};
+use commands::{boards, build, calibrate, diff, doctor, env, exec, export, manual, new, report, synth};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
@@ -26,6 +26,8 @@ enum Command {
     Export(export::Arguments),
     /// Fit a table of delays to routed circuits, and print it
     Calibrate(calibrate::Arguments),
+    /// Show a profiled run in a build's report
+    Report(report::Arguments),
     /// Compare the II and area of two builds
     Diff(diff::Arguments),
     /// List the built-in boards
@@ -82,6 +84,7 @@ fn run(mut words: Vec<OsString>) -> Outcome {
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Boards => boards::run(),
         Command::Doctor => doctor::run(),

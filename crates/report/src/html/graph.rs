@@ -1,7 +1,7 @@
 //! Draws a graph of labelled boxes.
 
 use super::layout;
-use super::widgets::counted;
+use super::widgets::{counted, heat};
 use maud::{Markup, html};
 
 const LETTER: f64 = 7.0;
@@ -16,6 +16,14 @@ pub struct Node {
     pub class: String,
     pub is_rounded: bool,
     pub anchor: Option<String>,
+}
+
+impl Node {
+    /// Colours it by its share of stalled cycles, if that was measured.
+    pub fn stalling(self, percent: Option<f64>) -> Self {
+        let Some(percent) = percent else { return self };
+        Self { detail: format!("stalls {percent:.0}%"), class: heat(percent).into(), ..self }
+    }
 }
 
 #[derive(Default)]

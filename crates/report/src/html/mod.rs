@@ -13,6 +13,7 @@ mod schedule;
 mod source;
 mod summary;
 mod system;
+mod timeline;
 mod widgets;
 
 use crate::*;
@@ -25,16 +26,17 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 
 pub struct Page<'a> {
     pub report: &'a Report,
     pub synthesis: Option<&'a Synthesis>,
+    pub profile: Option<&'a profile::Profile>,
 }
 
 impl<'a> Page<'a> {
     pub fn of(report: &'a Report) -> Self {
-        Self { report, synthesis: None }
+        Self { report, synthesis: None, profile: None }
     }
 
     pub fn to_html(&self) -> String {
         let report = self.report;
-        let views: [(&str, Markup); 9] = [
+        let views: [(&str, Markup); 10] = [
             ("Summary", self.summary()),
             ("Source", html! {}),
             ("Loops", self.loops()),
@@ -42,6 +44,7 @@ impl<'a> Page<'a> {
             ("Memories", self.memories()),
             ("System", self.system()),
             ("Schedule", self.schedules()),
+            ("Timeline", self.timeline()),
             ("Floorplan", self.floorplan()),
             ("Advice", self.advice()),
         ];

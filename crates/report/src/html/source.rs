@@ -28,11 +28,15 @@ impl Page<'_> {
             let margin = margins.entry((&row.place.file, row.place.line)).or_default();
             margin.amounts.iter_mut().zip(row.amounts).for_each(|(sum, amount)| *sum += amount);
         }
+        for (place, _, percent) in self.stall_percentages() {
+            let margin = margins.entry((&place.file, place.line)).or_default();
+            margin.stall_pct = Some(margin.stall_pct.unwrap_or(0.0).max(percent));
+        }
         margins
     }
 
     pub(super) fn source(&self) -> Markup {
-        let (margins, has_stalls) = (self.margins(), false);
+        let (margins, has_stalls) = (self.margins(), self.profile.is_some());
         let files = self.report.sources.iter().enumerate().filter(|(_, file)| !file.text.is_empty());
         html! {
             aside #pane.has-stalls[has_stalls] aria-label="Source" {

@@ -104,11 +104,14 @@ impl Page<'_> {
     }
 
     fn bound(&self, kernel: &Kernel, worst: Option<&(usize, &Loop)>) -> Markup {
+        if let Some((at, launch)) = self.longest_launch(&kernel.name) {
+            return html! { a href={ "#launch-" (at) } { "In simulation" } ": " (prose(&launch.verdict.text)) };
+        }
         let ii = worst.and_then(|(_, row)| row.ii).unwrap_or(1) as f64;
         let bank = self.fullest_bank(Some(kernel)).filter(|row| row.least_cycles_per_iteration > ii);
         html! { @match (bank, worst.map(|(at, row)| (at, &row.limit))) {
-            (Some(row), _) => a href="#bandwidth" { "Memory bandwidth: " (prose(row)) "." },
-            (_, Some((at, Some(limit)))) => a href={ "#limit-" (at) } { (sentence(limit)) },
+            (Some(row), _) => { a href="#bandwidth" { "Memory bandwidth" } ": " (prose(row)) "." },
+            (_, Some((at, Some(limit)))) => { (sentence(limit)) " " a href={ "#limit-" (at) } { "Why" } },
             (_, Some(_)) => "One iteration a cycle.",
             (_, None) => "Its latency.",
         } }

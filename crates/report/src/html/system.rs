@@ -3,7 +3,8 @@
 use super::Page;
 use super::graph::{Graph, Node};
 use super::widgets::*;
-use crate::{Access, Bandwidth, Channel};
+use crate::profile::{Launch, percent};
+use crate::{Access, Bandwidth, Channel, Place};
 use maud::{Markup, html};
 use std::collections::{BTreeMap, HashMap};
 
@@ -68,6 +69,11 @@ impl Page<'_> {
         let (mut graph, mut kernels) = (Graph::default(), HashMap::new());
         let times =
             |name: &str, number: u64| if number > 1 { format!("{name} × {}", count(number)) } else { name.to_owned() };
+        let stalls: Vec<_> = self.stall_percentages().collect();
+        let stall = |name: &str, at: Option<&Place>| {
+            let rows = stalls.iter().filter(|&&(place, subject, _)| subject == name && at.is_none_or(|at| at == place));
+            rows.map(|&(.., percent)| percent).reduce(f64::max)
+        };
         let mut banks = BTreeMap::new();
         let mut bank = |graph: &mut Graph, is_store: bool| {
             let number = self.report.bandwidths.iter().map(|row| row.banks).max().unwrap_or(1);
@@ -86,17 +92,19 @@ impl Page<'_> {
                 anchor: self.anchor(&kernel.place),
                 ..Node::default()
             };
-            kernels.insert(&*kernel.name, graph.add(node));
+            let idle = |(_, launch): (usize, &Launch)| 100.0 - percent(launch.working_cycles, launch.cycles);
+            kernels.insert(&*kernel.name, graph.add(node.stalling(self.longest_launch(&kernel.name).map(idle))));
         }
         for &(access, number) in accesses {
             let is_store = access.kind == "store";
-            let unit = graph.add(Node {
+            let node = Node {
                 title: times(&format!("{} {}", access.kind, access.buffer), number),
                 detail: format!("{} bits, {}", access.width_bits, access.unit),
                 class: "plain".into(),
                 anchor: self.anchor(&access.place),
                 is_rounded: true,
-            });
+            };
+            let unit = graph.add(node.stalling(stall(&access.buffer, Some(&access.place))));
             let mut chain = [bank(&mut graph, is_store), unit, kernels[stem(&access.kernel)]];
             if is_store {
                 chain.reverse();
@@ -115,7 +123,7 @@ impl Page<'_> {
                 anchor: self.anchor(&channel.place),
                 is_rounded: true,
             };
-            nodes.insert(stem(&channel.name), graph.add(node));
+            nodes.insert(stem(&channel.name), graph.add(node.stalling(stall(stem(&channel.name), None))));
         }
         for channel in &self.report.channels {
             for end in &channel.ends {

@@ -11,6 +11,7 @@ pub mod exec;
 pub mod export;
 pub mod manual;
 pub mod new;
+pub mod report;
 pub mod synth;
 
 use sluice_runtime::Settings;

@@ -41,6 +41,7 @@ pub struct Writer {
     pub has_floats: bool,
     pub is_ndrange: bool,
     pub has_barriers: bool,
+    pub has_channels: bool,
 }
 
 pub struct Generated {
@@ -54,7 +55,8 @@ pub fn generate(seed: u64) -> Generated {
     let mut writer = Writer {
         statements_left: random.u32(4..18),
         has_floats: random.u8(..4) == 0,
-        has_barriers: is_ndrange && random.bool() && std::env::var_os("BARRIERS").is_some(),
+        has_barriers: is_ndrange && random.bool(),
+        has_channels: !is_ndrange && random.u8(..4) == 0,
         is_ndrange,
         random,
         features: BTreeSet::new(),
@@ -104,6 +106,9 @@ impl Writer {
             body += "const uint peers = get_local_size(0) * get_local_size(1);\n__local uint tile[8];\n";
         }
         body += &format!("uint v0 = n, v1 = {}, v2 = 7, v3 = m;\n", if self.is_ndrange { "id" } else { "1" });
+        if self.has_channels {
+            body += "uint held = 0;\n";
+        }
         if self.has_floats {
             self.note("floats");
             body += "float f0 = 0.5f, f1 = n;\n";
@@ -128,7 +133,24 @@ impl Writer {
         if self.features.contains("structs") {
             file += "\ntypedef struct { uint key; ushort low; uchar tag[2]; } Record;\n";
         }
+        if self.features.contains("channels") {
+            file += &self.server();
+        }
         format!("{file}\n{head}__kernel void fuzzed({parameters}, uint n, uint m)\n{{\n{body}}}\n")
+    }
+
+    /// An autorun kernel that answers requests. PoCL, which has no channels, computes the answer in place.
+    fn server(&mut self) -> String {
+        let [requests, replies] = [(); 2].map(|()| self.pick(&[0, 1, 2, 5, 40]));
+        format!(
+            "\n#ifdef INTELFPGA_CL\n#pragma OPENCL EXTENSION cl_intel_channels : enable\n\
+             channel uint requests __attribute__((depth({requests})));\n\
+             channel uint replies __attribute__((depth({replies})));\n\
+             __attribute__((max_global_work_dim(0), autorun)) __kernel void serve(void) {{\n\
+             while (true) write_channel_intel(replies, read_channel_intel(requests) * 3 + 1);\n}}\n\
+             #define ASK(x) write_channel_intel(requests, x)\n#define ANSWER() read_channel_intel(replies)\n\
+             #else\n#define ASK(x) held = (x) * 3 + 1\n#define ANSWER() held\n#endif\n"
+        )
     }
 
     /// The buffer parameters, and their arguments in a `run` directive.

@@ -45,7 +45,7 @@ fn main() -> ExitCode {
             |()| ExitCode::SUCCESS,
         );
     }
-    let (first, count) = (setting("FUZZ_FIRST", 3), setting("FUZZ_COUNT", 6));
+    let (first, count) = (setting("FUZZ_FIRST", 0), setting("FUZZ_COUNT", 6));
     let trials = (first..first + count).map(|seed| Trial::test(format!("seed_{seed}"), move || try_seed(seed)));
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.collect());
     for (what, kernels) in TALLY.lock().unwrap().iter() {
@@ -96,18 +96,22 @@ fn symptom(fault: &str) -> String {
 
 fn try_seed(seed: u64) -> Result<(), Failed> {
     let kernel::Generated { draft, features } = kernel::generate(seed);
-    let mut judges = vec![POCL.to_owned(), Target::Simulator.to_string()];
+    let mut judges = vec![POCL.to_owned(), Target::Simulator.to_string(), Target::Emulator.to_string()];
     if (seed + 1).is_multiple_of(setting("FUZZ_RTL_EVERY", 50)) {
         judges.push(Target::Verilog.to_string());
     }
     let Some(first) = fault(&draft, &judges) else {
-        let engines = judges.iter().map(|judge| format!("agreed with the interpreter: {judge}"));
+        let engines = judges.iter().map(|judge| format!("agreed on {judge}"));
         for what in engines.chain(features.iter().map(|feature| format!("with {feature}"))) {
             *TALLY.lock().unwrap().entry(what).or_default() += 1;
         }
         return Ok(());
     };
+    // Only the first engine that fails is needed from here on, and PoCL only if it disagreed.
     judges.retain(|judge| judge != POCL || first.contains(POCL));
+    if let Some(engine) = judges.iter().position(|judge| first.contains(&format!(": {judge} with"))) {
+        judges = vec![judges.swap_remove(engine)];
+    }
     let mut last = first.clone();
     let smallest = draft.shrink(setting("FUZZ_SHRINK", 200) as usize, |smaller| {
         fault(smaller, &judges).filter(|fault| symptom(fault) == symptom(&first)).map(|fault| last = fault).is_some()

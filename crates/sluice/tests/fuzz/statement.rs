@@ -34,6 +34,11 @@ impl Writer {
                 format!("if ({} % 23 == 22) return;\n", self.integer(1))
             }
             11 | 14..=16 if self.has_barriers && scope.is_uniform => self.exchange(),
+            11 | 16 | 20 if self.has_channels => {
+                self.note("channels");
+                let meanwhile = mark(Sort::Statement, format!("{} = {};\n", self.element(1), self.integer(1)));
+                format!("ASK({});\n{meanwhile}{} += ANSWER();\n", self.integer(1), self.variable())
+            }
             12 | 13 | 17 if self.has_floats => {
                 format!("f{} = clamp({}, -1e6f, 1e6f) + 0.75f;\n", self.random.u8(..2), self.float(2))
             }

@@ -8,7 +8,7 @@ const tabs = all("nav a");
 const became = new Map();
 all("[data-at]").forEach((item, number) => {
   item.id ||= `item-${number}`;
-  for (const line of item.dataset.at.split(" ")) {
+  for (const line of new Set(item.dataset.at.split(" "))) {
     if (!became.has(line)) became.set(line, []);
     became.get(line).push(item);
   }
@@ -37,6 +37,8 @@ function select(chosen, within) {
 }
 
 function showLine(line) {
+  // A line can have dozens of queues, which would hide the rest.
+  const isMinor = (item) => item.matches("#area tr");
   const entry = (item) =>
     element(
       "a",
@@ -44,7 +46,7 @@ function showLine(line) {
       element("b", {}, item.closest(".view").ariaLabel),
       element("span", {}, item.dataset.what),
     );
-  const entries = (became.get(line.id) ?? []).map(entry);
+  const entries = (became.get(line.id) ?? []).toSorted((a, b) => isMinor(a) - isMinor(b)).map(entry);
   const title = `Line ${line.querySelector("a").textContent} ${entries.length ? "became" : "has no hardware of its own"}`;
   document.getElementById("became").replaceChildren(element("h3", {}, title), ...entries);
   select(line, document.getElementById("files"));

@@ -30,12 +30,16 @@ pub fn kernels(
             signatures.iter().filter(|kernel| kernel.pos == outermost.pos && outermost.name.starts_with(&kernel.name));
         named.map(|kernel| kernel.name.as_str()).max_by_key(|name| name.len())
     };
-    let (mut totals, mut uses) = (BTreeMap::<&str, Area>::new(), BTreeMap::<(&str, Pos, &str), Area>::new());
+    let (mut totals, mut uses) = (BTreeMap::<&str, Area>::new(), BTreeMap::<(&str, Pos, String), Area>::new());
     for (&(module, pos), &area) in &ledger.by_place {
         let kernel = owner(module).unwrap_or_default();
         *totals.entry(kernel).or_default() += area;
         *uses
-            .entry((kernel, if pos.is_known() { pos } else { Pos::default() }, &modules[module].purpose))
+            .entry((
+                kernel,
+                if pos.is_known() { pos } else { Pos::default() },
+                report::without_indices(&modules[module].purpose),
+            ))
             .or_default() += area;
     }
     let kernel = |signature: &&Signature| report::Kernel {
@@ -50,10 +54,10 @@ pub fn kernels(
         compute_units: plans.iter().filter(|plan| plan.facts.kernel.signature.name == signature.name).count() as u32,
         area: rounded(totals.get(&*signature.name).copied().unwrap_or_default()),
     };
-    let row = |((kernel, pos, purpose), area): ((&str, Pos, &str), Area)| report::Use {
+    let row = |((kernel, pos, purpose), area): ((&str, Pos, String), Area)| report::Use {
         kernel: kernel.into(),
         place: place(sources, pos),
-        purpose: purpose.into(),
+        purpose,
         amounts: [area.luts, area.registers, area.ram_blocks, area.lut_rams, area.dsps]
             .map(|amount| (amount * 100.0).round() / 100.0),
     };

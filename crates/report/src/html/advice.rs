@@ -24,7 +24,7 @@ impl Page<'_> {
         let tone = |is_worse: bool| if is_worse { "badge bad" } else { "badge good" };
         html! {
             article.card id={ "advice-" (at) } data-at=[self.anchor(&advice.place)] data-what=(advice.title.replace('`', "")) {
-                h3 { (prose(&advice.title)) " " (self.link(&advice.place)) }
+                h3 { (self.link(&advice.place)) ": " (prose(&advice.title)) }
                 div.diff {
                     div.origin { @match &advice.edit { Edit::Option(_) => "Build options", Edit::Line { at, .. } => (self.link(at)) } }
                     @for (sign, line) in advice.edit.diff() { pre.good[sign == '+'].bad[sign == '-'] { (sign) " " (line) } }

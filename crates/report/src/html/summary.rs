@@ -4,7 +4,7 @@ use super::Page;
 use super::area::merged_storage;
 use super::loops::ii_badge;
 use super::widgets::*;
-use crate::{Bandwidth, Kernel, Loop};
+use crate::{Advice, Bandwidth, Kernel, Loop};
 use maud::{Markup, html};
 
 const CHANGES: usize = 3;
@@ -43,7 +43,7 @@ impl Page<'_> {
 
     fn fit(&self) -> Markup {
         let (resource, share) = self.report.fullest();
-        let detail = format!("{:.1}% of the {resource} of {}, by estimate", share * 100.0, self.report.board);
+        let detail = format!("about {:.1}% of the {resource} of {}", share * 100.0, self.report.board);
         match self.report.fits() {
             true => figure("#area", "good", "Fits", &detail),
             false => figure("#area", "bad", "Does not fit", &detail),
@@ -124,20 +124,32 @@ impl Page<'_> {
         if !self.report.fits() {
             changes.push(html! { a href="#area" { "Use fewer " (self.report.fullest().0) } ": the design is larger than the device." });
         }
-        changes.extend(tried.iter().map(|((at, advice), _)| html! {
-            (self.link(&advice.place)) " " a href={ "#advice-" (at) } { (sentence(&advice.title)) } " "
-            span.badge.good { "tried" @if let Some(change) = advice.effect.loops.first() { ": " (change.to_string().replace("->", "→")) } }
-            @if let Some(caveat) = advice.caveat { " " span.caveat { (caveat) } }
-        }));
-        let untried = loops.iter().filter(|(_, row)| tried.iter().all(|((_, advice), _)| advice.place != row.place));
-        changes.extend(
-            untried.filter_map(|(_, row)| {
-                Some(html! { (self.link(&row.place)) " " (sentence(&row.limit.as_ref()?.cure)) })
-            }),
-        );
-        changes.extend(self.fullest_bank(None).map(|row| html! {
-            (self.link(&row.place)) " Move fewer bytes: use narrower types, or keep what is used again on the chip. More unrolling will not help."
-        }));
+        let proven = |&((at, advice), _): &((usize, &Advice), u64)| {
+            let effect = match advice.effect.loops.first() {
+                Some(change) => change.to_string().replace("->", "→"),
+                None => format!(
+                    "{} → {} RAM blocks",
+                    advice.effect.area_before.ram_blocks, advice.effect.area_after.ram_blocks
+                ),
+            };
+            html! {
+                (self.link(&advice.place)) ": " (sentence(&advice.title)) " "
+                a.badge.good href={ "#advice-" (at) } { "tried: " (effect) }
+                @if let Some(caveat) = advice.caveat { span.caveat { (caveat) } }
+            }
+        };
+        let (faster, smaller): (Vec<_>, Vec<_>) =
+            tried.iter().partition(|((_, advice), _)| !advice.effect.loops.is_empty());
+        changes.extend(faster.into_iter().map(proven));
+        for (_, row) in loops.iter().filter(|(_, row)| tried.iter().all(|((_, advice), _)| advice.place != row.place)) {
+            changes
+                .extend(row.limit.iter().map(|limit| html! { (self.link(&row.place)) ": " (sentence(&limit.cure)) }));
+        }
+        if let Some(row) = self.fullest_bank(None) {
+            let cure = "Move fewer bytes: use narrower types, or keep on the chip what is used again. More unrolling will not help.";
+            changes.push(html! { (self.link(&row.place)) ": " (cure) });
+        }
+        changes.extend(smaller.into_iter().map(proven));
         html! {
             @if changes.is_empty() { (nothing("None that Sluice can see.")) }
             ol { @for change in changes.iter().take(CHANGES) { li { (change) } } }

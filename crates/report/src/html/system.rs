@@ -14,13 +14,14 @@ impl Page<'_> {
         let accesses = tally(&report.accesses, |&row| {
             (stem(&row.kernel), &row.place, &row.buffer, &row.kind, row.width_bits, &row.unit)
         });
+        let bandwidths = tally(&report.bandwidths, |&row| (stem(&row.kernel), &row.place, row.bytes_per_iteration));
         let channels = tally(&report.channels, |&row| (stem(&row.name), row.depth));
         html! {
             h2 { "System" }
             (self.graph(&accesses).draw())
             @if !report.bandwidths.is_empty() {
                 h2 #bandwidth { "Each loop against the banks' peak" }
-                (table(&["Kernel", "Source", "#Bytes a cycle", "#Peak", "Share", "Bound"], report.bandwidths.iter().map(|row| self.bandwidth_row(row))))
+                (table(&["Kernel", "Source", "#Bytes a cycle", "#Peak", "Share", "Bound"], bandwidths.iter().map(|(row, _)| self.bandwidth_row(row))))
             }
             @if !accesses.is_empty() {
                 h2 #accesses { "Global memory units" }
@@ -48,7 +49,7 @@ impl Page<'_> {
 
     fn bandwidth_row(&self, row: &Bandwidth) -> Markup {
         let cells = html! {
-            td { (row.kernel) } td { (self.link(&row.place)) }
+            td { (stem(&row.kernel)) } td { (self.link(&row.place)) }
             @for bytes in [row.bytes_per_cycle, row.peak_bytes_per_cycle] { td.number { (format!("{bytes:.1}")) } }
             td { (meter(row.bytes_per_cycle / row.peak_bytes_per_cycle)) }
             td { @if row.is_limit { (sentence(row)) } @else { small { "Memory keeps up." } } }

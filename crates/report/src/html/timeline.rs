@@ -87,7 +87,7 @@ impl<'a> Page<'a> {
             article.card id={ "launch-" (at) } {
                 h3 { "Launch " (at + 1) ", " (launch.kernel) ": " (counted(launch.cycles, "cycle")) ", " (format!("{microseconds:.1}")) " µs" }
                 p { (prose(&launch.verdict.text)) " " (prose(&launch.verdict.advice)) }
-                (table(&["Cycles spent", "Source", "#Share", "Bar"], [working].into_iter().chain(stalls)))
+                (table(&["Cycles spent", "Source", "#Share", "Of the launch"], [working].into_iter().chain(stalls)))
                 @if !launch.accesses.is_empty() {
                     (table(&["Access", "Source", "#Stall", "#Occupancy", "#MB/s", "#Efficiency", "#Burst", "Main cause"], launch.accesses.iter().map(|row| self.measured_access(row))))
                 }

@@ -30,9 +30,14 @@ for test in "${tests[@]}"; do
         :
     elif grep -qE 'image[123]d|sampler_t|int64_(base|extended)_atomics|clc?_version_min: *2' "$test"; then
         result=out-of-scope
-    elif [[ $test =~ /(clz-optimizations|constant-load|pyrit-wpa-psk)\.cl$ ]]; then
+    elif [[ $test =~ /(bswap|clz-optimizations|constant-load|pyrit-wpa-psk)\.cl$ ]]; then
         # Each reaches past the end of a buffer, which Sluice reports and PoCL lets pass.
         result=overruns
+    elif [[ $engine != emu && $test =~ /vload[^/]*-(local|private)\.cl$ ]]; then
+        # Each reads one element too many, which only the emulator lets pass.
+        result=overruns
+    elif [[ $test =~ /amdgcn-f32-inline-immediates\.cl$ ]]; then
+        result=expects-flushed-subnormals
     elif [ "$(verdict "$test" env OCL_ICD_VENDORS=pocl.icd)" = pass ]; then
         result=FAIL
         failures=$((failures + 1))

@@ -1,20 +1,24 @@
-//! Takes out of block RAMs the bits that are always zero. Synthesis would find only some, and its count would differ.
+//! Takes out of RAMs the bits that are always zero. Synthesis would find only some, and its count would differ.
 
 use crate::area::Ledger;
 use crate::*;
 use sluice_board::Device;
 use sluice_ir::{Args, BigUint, Operator, Value, mask};
+use std::collections::BTreeMap;
 
-/// Narrows each RAM that then takes fewer blocks. Gives whether any did.
+/// Narrows each RAM. Gives whether any now takes fewer blocks, which the ledger did not foresee.
 pub fn zeros(netlist: &mut Netlist, ledger: &Ledger, device: &Device) -> bool {
-    let mut is_changed = false;
-    for (&id, zeros) in &ledger.zero_bits {
-        let ram = &mut netlist.rams[id];
-        let (blocks, width) =
-            (|width| ram.implementation.tiles(device, width, ram.depth), ram.width - zeros.count_ones() as u32);
-        if blocks(width) == blocks(ram.width) {
-            continue;
+    let (mut saves_blocks, mut ports) = (false, BTreeMap::<RamId, Vec<Value>>::new());
+    for (value, cell) in &netlist.cells {
+        if let Kind::Peek(ram) | Kind::Read(ram) | Kind::Write(ram) = cell.kind {
+            ports.entry(ram).or_default().push(value);
         }
+    }
+    for (&id, zeros) in ledger.zero_bits.iter().filter(|(_, zeros)| zeros.bits() > 0) {
+        let ram = &mut netlist.rams[id];
+        let (tiles, width) =
+            (|width| ram.implementation.tiles(device, width, ram.depth), ram.width - zeros.count_ones() as u32);
+        saves_blocks |= ram.implementation == Implementation::BlockRam && tiles(width) < tiles(ram.width);
         let runs = runs(zeros, std::mem::replace(&mut ram.width, width));
         let stored = || runs.iter().rev().filter(|run| !run.is_zero);
         for word in &mut ram.contents {
@@ -22,16 +26,15 @@ pub fn zeros(netlist: &mut Netlist, ledger: &Ledger, device: &Device) -> bool {
                 stored().fold(BigUint::ZERO, |packed, run| packed << run.width | (&*word >> run.low) & mask(run.width));
         }
         ram.tiling = Tiling::new(device, ram.implementation, width, ram.depth);
-        for port in netlist.cells.keys() {
+        for &port in &ports[&id] {
             match netlist.cells[port].kind {
-                Kind::Write(ram) if ram == id && width > 0 => pack(netlist, port, &runs, width),
-                Kind::Read(ram) if ram == id => unpack(netlist, port, &runs, width),
-                _ => {}
+                Kind::Write(_) if width == 0 => {}
+                Kind::Write(_) => pack(netlist, port, &runs, width),
+                _ => unpack(netlist, port, &runs, width),
             }
         }
-        is_changed = true;
     }
-    is_changed
+    saves_blocks
 }
 
 /// Neighbouring bits that are all stored, or all zero.

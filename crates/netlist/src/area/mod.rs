@@ -42,7 +42,7 @@ pub struct Ledger {
     pub by_place: BTreeMap<(ModuleId, Pos), Area>,
     /// Every RAM, queue and delay line that is built. Each read port has a copy of its own.
     pub rams: BTreeMap<RamId, Area>,
-    /// For each block RAM, a mask of the bits that are zero in every word.
+    /// For each RAM, a mask of the bits that are zero in every word.
     pub(crate) zero_bits: BTreeMap<RamId, BigUint>,
 }
 
@@ -70,9 +70,9 @@ pub fn measure(netlist: &Netlist, device: &Device) -> Ledger {
         }
     }
     for (value, cell) in netlist.cells.iter().filter(|&(value, _)| !bits[value].is_empty()) {
-        // A port on a cycle has only pins for its bits, but another port may know more.
-        if let Kind::Read(ram) = cell.kind
-            && netlist.rams[ram].implementation == Implementation::BlockRam
+        // A table in logic is left out, because its bit may be zero only at the addresses that one port reads.
+        if let Kind::Peek(ram) | Kind::Read(ram) = cell.kind
+            && (netlist.rams[ram].implementation == Implementation::BlockRam || netlist.rams[ram].contents.is_empty())
         {
             let zeros = ledger.zero_bits.entry(ram).or_default();
             let is_zero = |bit: Bit| {

@@ -48,3 +48,4 @@ __kernel void task(__global const float *restrict a, __global const float *restr
     }
 }
 //! run: task f32[4096]=within:4 f32[4096]=within:4 f32[4096]=zero i32=64
+//! cycles: a10gx <= 18841

@@ -28,9 +28,34 @@ impl<'n> Need<'n> {
         [self.count, self.place, self.is_long, self.line, self.first, self.follow]
     }
 
-    fn at_head(queue: &Fifo<'n>) -> Self {
-        let [count, place, is_long, line, first, follow] = queue.fields[..] else { unreachable!("it holds needs") };
+    fn from_fields(fields: &[Expr<'n>]) -> Self {
+        let [count, place, is_long, line, first, follow] = fields[..] else { unreachable!("it holds needs") };
         Self { count, first, follow, place, is_long, line }
+    }
+}
+
+/// The request that is answered next.
+struct Oldest<'n> {
+    valid: Expr<'n>,
+    need: Need<'n>,
+    /// A wire.
+    pop: Expr<'n>,
+}
+
+impl<'n> Oldest<'n> {
+    /// The head of a deep LUT RAM comes too late in the cycle to enable whole words, so it passes through a register.
+    fn of(net: &'n Net, spec: &UnitSpec<'_, 'n>, pending: &Fifo<'n>) -> Self {
+        let pop = net.wire("answers", 1);
+        if spec.is_single() || spec.tokens <= super::free_depth(net) {
+            pending.pop(pop);
+            return Self { valid: pending.valid, need: Need::from_fields(&pending.fields), pop };
+        }
+        let valid = net.state("has_oldest", 1, 0);
+        let is_free = !valid.q | pop;
+        valid.set_if(is_free, pending.valid);
+        pending.pop(pending.valid & is_free);
+        let fields: Vec<_> = pending.fields.iter().map(|&field| net.hold(field, is_free)).collect();
+        Self { valid: valid.q, need: Need::from_fields(&fields), pop }
     }
 }
 
@@ -46,7 +71,7 @@ pub(super) fn build<'n>(
     let requests = spec.queue(net, "requests", "requests", &need.fields(), reserved + 4);
     requests.push(stages[stages.len() - 1], &varying(&need.fields()));
 
-    let need = Need::at_head(&requests);
+    let need = Need::from_fields(&requests.fields);
     let waiting = Need { first: net.flag(false), follow: net.flag(false), ..need };
     let pending = spec.queue(net, "pending", "requests waiting for data", &waiting.fields(), spec.tokens);
     let has_fetch_room = net.wire("has_fetch_room", 1);
@@ -67,8 +92,9 @@ pub(super) fn build<'n>(
     let fetcher = fetch::build(net, spec, &word, net.delayed_flag("idle", !requests.valid & !front_busy), interconnect);
     net.drive(has_fetch_room, fetcher.has_room);
 
-    let (reply, replying, is_splitting) = answer(net, spec, &pending, &fetcher);
-    let waits = [front_busy, requests.busy, pending.busy, replying];
+    let oldest = Oldest::of(net, spec, &pending);
+    let (reply, replying, is_splitting) = answer(net, spec, &oldest, &fetcher);
+    let waits = [front_busy, requests.busy, pending.busy, oldest.valid, replying];
     Parts {
         has_room: spec.has_room(net, &requests, reserved),
         busy: vec![net.any(&waits), reply.busy],
@@ -142,15 +168,15 @@ fn classify<'n>(
 fn answer<'n>(
     net: &'n Net,
     spec: &UnitSpec<'_, 'n>,
-    pending: &Fifo<'n>,
+    oldest: &Oldest<'n>,
     fetcher: &Fetcher<'n>,
 ) -> (Fifo<'n>, Expr<'n>, Expr<'n>) {
-    let (need, bits, is_cached) = (Need::at_head(pending), spec.group.bytes * 8, spec.shape.kind == UnitKind::Cached);
+    let (need, bits, is_cached) = (oldest.need, spec.group.bytes * 8, spec.shape.kind == UnitKind::Cached);
     let (cut, stages) = (net.wire("reply", bits), 1 + u32::from(is_cached));
     let reply = spec.queue(net, "replies", "replies", &[cut], 1);
-    let steps = pending.valid & spec.has_room(net, &reply, stages + 1) & (fetcher.valid | !need.count.any());
+    let steps = oldest.valid & spec.has_room(net, &reply, stages + 1) & (fetcher.valid | !need.count.any());
     let (takes_word, completes) = (steps & need.count.any(), steps & beats(net, spec, need.count, steps).1);
-    pending.pop(completes);
+    net.drive(oldest.pop, completes);
     net.drive(fetcher.take, takes_word);
 
     let mut bytes = if is_cached {

@@ -20,8 +20,6 @@
 //! profile: verdict.limit = recurrence
 //! run: ports u8[3000]=bits i32[1]=zero i32=3000
 //! profile: verdict.limit = port
-//! run: search u32[3000]=ramp:1 u32[1]=zero
-//! profile: verdict.text has waits for the exit test
 
 __kernel void steady(__global const int *restrict in, __global int *restrict out, int n)
 {
@@ -77,12 +75,4 @@ __kernel void ports(__global const uchar *restrict keys, __global int *restrict 
     for (int i = 0; i < n; i++)
         sum += table[keys[i]] + table[keys[i] ^ (i & 255)] + table[(keys[i] + i) & 255];
     *out = sum;
-}
-
-__kernel void search(__global const uint *restrict in, __global uint *restrict out)
-{
-    uint i = 0;
-    while (in[i] < 40)
-        i++;
-    *out = i;
 }

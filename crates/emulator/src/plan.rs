@@ -46,13 +46,18 @@ pub fn repays_optimising(kernel: &Kernel, work: f64) -> bool {
 }
 
 /// Whether the kernel can wait for another, or tell the order in which its groups run.
-pub fn takes_turns(kernel: &Kernel) -> bool {
-    kernel.signature.compute_id.is_some() || kernel.insts.values().any(|inst| communicates(kernel, inst))
+fn takes_turns(kernel: &Kernel) -> bool {
+    let is_global_and_ordered = |access: Access| access.ordered && kernel.memories[access.memory].is_global();
+    kernel.insts.values().any(|inst| inst.channel_call().is_some() || inst.access().is_some_and(is_global_and_ordered))
+        || kernel.loops.keys().any(|id| may_wait(kernel, id))
 }
 
-pub fn communicates(kernel: &Kernel, inst: &Inst) -> bool {
-    inst.channel_call().is_some()
-        || inst.access().is_some_and(|access| access.ordered && kernel.memories[access.memory].is_global())
+/// Whether a loop could go on for ever unless something else runs, or is that of a kernel that never ends.
+pub fn may_wait(kernel: &Kernel, id: LoopId) -> bool {
+    let is_shared = |inst: &Inst| inst.channel_call().is_some() || inst.access().is_some_and(|access| access.ordered);
+    kernel.repeats(id).is_none()
+        && (kernel.signature.compute_id.is_some() && kernel.loops[id].parent.is_none()
+            || kernel.walk(Some(id)).into_iter().any(|value| is_shared(&kernel[value])))
 }
 
 /// The loop over groups and its counter, if any range of its iterations can run alone.

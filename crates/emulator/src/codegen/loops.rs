@@ -4,7 +4,7 @@ use super::streams::Stream;
 use super::{Generator, Held, Merge};
 use crate::abi::Call;
 use crate::check::shown_counter;
-use crate::plan::{communicates, independent_groups};
+use crate::plan::{independent_groups, may_wait};
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::IntValue;
 use sluice_ir::*;
@@ -60,7 +60,7 @@ impl<'c> Generator<'_, 'c> {
             Some(_) => Some(self.apply(Operator::Sub, last, first)?),
             None => repeats.map(|repeats| self.emitter.resize(self.bits(repeats), 64, false)).transpose()?,
         };
-        let may_wait = self.may_wait(id);
+        let may_wait = may_wait(kernel, id);
         let (before, head) = (self.current(), self.block());
         builder.build_unconditional_branch(head)?;
         builder.position_at_end(head);
@@ -102,15 +102,6 @@ impl<'c> Generator<'_, 'c> {
         carried.iter().for_each(|(value, merge)| self.add_source(merge, self.held(kernel[*value].args[1]), end));
         builder.build_conditional_branch(again, head, after)?;
         Ok((end, self.results[id].iter().map(|&result| self.held(kernel[result].args[0])).collect()))
-    }
-
-    /// Whether it could go on for ever unless another kernel runs, or is part of one that never ends.
-    fn may_wait(&self, id: LoopId) -> bool {
-        let kernel = self.kernel;
-        let is_shared = |inst: &Inst| communicates(kernel, inst) || inst.access().is_some_and(|access| access.ordered);
-        kernel.repeats(id).is_none()
-            && (kernel.signature.compute_id.is_some() && kernel.loops[id].parent.is_none()
-                || kernel.walk(Some(id)).into_iter().any(|value| is_shared(&kernel[value])))
     }
 
     /// Gives the number of iterations in a row that have changed nothing. Each of those gives up its turn.

@@ -18,6 +18,7 @@ packages=(
     zlib1g-dev
 )
 test_packages=(
+    gdb
     pocl-opencl-icd
     python3-venv
     shellcheck

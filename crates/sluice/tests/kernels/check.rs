@@ -7,10 +7,11 @@ use crate::case::{Case, Run};
 use crate::pocl;
 use libtest_mimic::Failed;
 use sluice_compiler::{Binary, Log, Options, Source};
-use sluice_ir::Launch;
+use sluice_ir::{Inst, Kernel, Launch};
 use sluice_runner::Work;
 use sluice_runtime::deadlock::{KernelState, Verdict, judge};
 use sluice_runtime::{Ended, Executable, Settings, Target};
+use std::collections::HashMap;
 
 const MAX_CYCLES: u64 = 5_000_000;
 /// An engine that counts no cycles may come back this often with nothing to tell.
@@ -119,6 +120,20 @@ fn compare_with_pocl(case: &Case, binary: &Binary) -> Result<(), Failed> {
     Ok(())
 }
 
+/// The IR's text form must give a kernel that is sound and that prints as the same instructions.
+fn reads_back(kernel: &Kernel) -> Result<(), String> {
+    let read: Kernel = kernel.to_string().parse()?;
+    let shape = |kernel: &Kernel| {
+        let order = kernel.walk(None);
+        let places: HashMap<_, _> = order.iter().copied().zip(0..).collect();
+        let describe =
+            |inst: &Inst| (inst.op.clone(), inst.width, inst.args.iter().map(|arg| places[arg]).collect::<Vec<u32>>());
+        order.iter().map(|&value| describe(&kernel[value])).collect::<Vec<_>>()
+    };
+    assert!(shape(&read) == shape(kernel), "`{}` reads back differently", kernel.signature.name);
+    sluice_ir::verify(&read)
+}
+
 pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
     let mut log = Log::default();
     let settings = Settings { board: Some(board.into()), clock_mhz: case.clock_mhz, ..Settings::default() };
@@ -134,6 +149,7 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
             .ok_or_else(|| log.render())
     };
     let interpreter = load(Target::Interpreter, None, false)?;
+    interpreter.program.kernels.iter().try_for_each(reads_back)?;
     // The interpreter cannot take turns, nor tell that a kernel will never end.
     let may_wait = |run: &Run| !run.failure.is_empty() || run.script.stages.iter().any(|stage| stage.len() > 1);
     let needs_emulator = !interpreter.program.channels.is_empty() || case.runs.iter().any(may_wait);

@@ -21,7 +21,7 @@ impl Page<'_> {
         });
         html! {
             h2 { "Floorplan" }
-            p { "Routed at " b { (format!("{fmax:.1}")) " MHz" } ". Each colour is a compute unit, and the line is the slowest path." }
+            p { "Routed at " b { (format!("{fmax:.1}")) " MHz" } ". Each colour is a compute unit, and the red dots are the steps of the slowest path." }
             (self.chip(synthesis))
             h2 { "The slowest path" }
             (table(&["#Step", "Source", "Through", "#ns", "Tile"], steps))
@@ -45,6 +45,7 @@ impl Page<'_> {
                     }
                 }
                 polyline points=(path) {}
+                @for step in &synthesis.critical_path { circle cx={ (step.x) ".5" } cy={ (step.y) ".5" } r=(letter / 2.0) {} }
                 @for unit in &synthesis.placement {
                     text x=(unit.x) y=(unit.y) font-size=(letter) stroke-width=(letter / 4.0) { (self.unit_label(unit)) }
                 }

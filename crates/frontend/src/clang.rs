@@ -89,7 +89,15 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
     args.push("-funroll-loops");
     args.extend(["-debug-info-kind=limited", "-fdebug-compilation-dir=.", "-undef", "-Wno-gnu-line-marker"]);
     args.extend(options.iter().filter_map(|option| for_clang(option)).filter(|option| !option.starts_with("-D")));
-    let assembly = run(&args, Path::new("-"), text, log)?;
+    let known = log.diagnostics.len();
+    let mut assembly = run(&args, Path::new("-"), text, log);
+    // Lasting variables are all that is taken from OpenCL C 3.0, and only for a source that has one.
+    if log.diagnostics[known..].iter().any(|error| error.message.contains("must reside in constant address space")) {
+        log.diagnostics.truncate(known);
+        args.extend(["-cl-std=CL3.0", "-cl-ext=+__opencl_c_program_scope_global_variables,+__opencl_c_fp64"]);
+        assembly = run(&args, Path::new("-"), text, log);
+    }
+    let assembly = assembly?;
     // For SPIR, clang 19 passes an annotation's arguments in the wrong address space, which LLVM refuses for an
     // intrinsic but not for an ordinary function.
     let mend = |line: &str| match line.starts_with('@') || !line.contains(".annotation.") {
@@ -100,16 +108,19 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
 }
 
 fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8>> {
-    let spawned = Command::new(find_clang().unwrap_or_else(|| "clang-19".into()))
+    let mut command = Command::new(find_clang().unwrap_or_else(|| "clang-19".into()));
+    command
         .args(["-cc1", "-triple", "spir64", "-cl-std=CL1.2", "-fdeclare-opencl-builtins", "-fno-caret-diagnostics"])
         .args(["-ferror-limit", "20", &format!("-cl-ext=-all,+{}", EXTENSIONS.join(",+"))])
         .args(args)
         .args(["-o", "-", "-x", "cl"])
-        .arg(input)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
+        .arg(input);
+    capture(&mut command, stdin, log)
+}
+
+/// What a run of clang prints, with its messages logged.
+pub(crate) fn capture(command: &mut Command, stdin: &str, log: &mut Log) -> Option<Vec<u8>> {
+    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let output = spawned.and_then(|mut child| {
         // Clang reads all of its input before it writes. If it stops early, its own message says why.
         let _ = child.stdin.take().map(|mut pipe| pipe.write_all(stdin.as_bytes()));

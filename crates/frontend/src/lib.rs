@@ -1,4 +1,4 @@
-//! OpenCL C to the kernel IR. Clang parses, LLVM inlines and promotes scalars, and the rest is here.
+//! OpenCL C, SYCL and HLS C++ to the kernel IR. Clang parses, LLVM inlines and promotes scalars, and the rest is here.
 
 mod annotation;
 mod builtins;
@@ -6,8 +6,10 @@ mod cfg;
 mod channels;
 mod clang;
 mod control;
+pub mod cxx;
 mod dialect;
 mod instruction;
+mod lasting;
 mod link;
 mod llvm;
 mod math;
@@ -52,7 +54,13 @@ impl Log {
 
 /// Expands includes and macros. `options` are OpenCL build options. The result needs no other file.
 pub fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<String> {
-    clang::preprocess(source, options, log)
+    match source {
+        Source::File(path) if cxx::is_source(path) => {
+            let is_clangs = |option: &&String| ["-D", "-U", "-I", "-std="].iter().any(|flag| option.starts_with(flag));
+            cxx::preprocess(path, &options.iter().filter(is_clangs).cloned().collect::<Vec<_>>(), log)
+        }
+        _ => clang::preprocess(source, options, log),
+    }
 }
 
 /// The kernels and channels of a preprocessed source, or `None` if the log holds an error.
@@ -74,7 +82,11 @@ fn assemble(units: &[&str], options: &[String], log: &mut Log) -> Option<String>
 /// As [`translate`], for several translation units.
 pub fn translate_linked(units: &[&str], options: &[String], log: &mut Log) -> Option<Program> {
     let (known, has) = (log.diagnostics.len(), |option: &str| options.iter().any(|given| given == option));
-    let program = translate_assembly(&assemble(units, options, log)?, has(KEEP_UNSET), log)?;
+    let program = if units.iter().any(|unit| cxx::is_unit(unit)) {
+        cxx::translate(units, options, log)?
+    } else {
+        translate_assembly(&assemble(units, options, log)?, has(KEEP_UNSET), log)?
+    };
     if has("-w") {
         log.diagnostics.truncate(known);
     } else if has("-Werror") && log.diagnostics.len() > known {

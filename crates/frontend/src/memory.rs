@@ -118,7 +118,8 @@ impl<'a> Translator<'a> {
             _ if self.inner_locals.contains(&object) => Space::Local,
             _ if table.is_none() => Space::Private,
             (LOCAL, _) => Space::Local,
-            (CONSTANT, Some(initializer)) => {
+            _ if crate::lasting::is_writable(object) => Space::Private,
+            (space, Some(initializer)) if space == CONSTANT || table.is_some_and(Val::is_read_only) => {
                 let mut table = vec![0; bytes as usize];
                 self.write_constant(initializer, &mut table)?;
                 Space::Constant(table.into())
@@ -164,10 +165,10 @@ impl<'a> Translator<'a> {
                 }
             }
         }
-        source.filter(|source| source.ty().address_space() == CONSTANT)
+        source.filter(|source| source.ty().address_space() == CONSTANT || source.is_read_only())
     }
 
-    fn write_constant(&mut self, value: Val<'a>, bytes: &mut [u8]) -> Result<()> {
+    pub fn write_constant(&mut self, value: Val<'a>, bytes: &mut [u8]) -> Result<()> {
         let ty = value.ty();
         if value.is_null() || value.is_undefined() {
             return Ok(());

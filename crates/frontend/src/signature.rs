@@ -77,7 +77,8 @@ impl<'a> Translator<'a> {
         let ty = by_value.unwrap_or(value.ty());
         let space = ty.is_pointer().then(|| ty.address_space());
         let subject = match space {
-            Some(GLOBAL | CONSTANT) => Subject::Buffer,
+            // C++ has no address spaces.
+            Some(0 | GLOBAL | CONSTANT) => Subject::Buffer,
             Some(LOCAL) => Subject::LocalPointer,
             None if ty.kind() != TypeKind::LLVMTargetExtTypeKind => Subject::Parameter,
             _ => {

@@ -151,6 +151,7 @@ fn intrinsic_lane<'a>(name: &str, args: &[Expr<'a>]) -> Option<Expr<'a>> {
         }
         ("ctlz", &[x, _]) => Some(x.unary(LeadingZeros, x.width())),
         ("cttz", &[x, _]) => Some(reversed(x, 1).unary(LeadingZeros, x.width())),
+        ("abs", &[x, _]) => Some(x.sign().select(x.like(0) - x, x)),
         ("ctpop", &[x]) => Some(x.unary(CountOnes, x.width())),
         ("bswap", &[x]) => Some(reversed(x, 8)),
         ("bitreverse", &[x]) => Some(reversed(x, 1)),

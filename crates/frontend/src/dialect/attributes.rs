@@ -99,11 +99,11 @@ const IDLE: &[(&str, &str)] = &[
 const STANDARD: &[&str] =
     &["reqd_work_group_size", "work_group_size_hint", "vec_type_hint", "opencl_unroll_hint", "aligned", "packed"];
 
-pub(super) fn loop_pragmas() -> impl Iterator<Item = &'static str> {
+pub fn loop_pragmas() -> impl Iterator<Item = &'static str> {
     RULES.iter().filter(|(_, subjects, _)| subjects.contains(&Loop)).map(|&(name, ..)| name)
 }
 
-fn attribute_names() -> impl Iterator<Item = &'static str> {
+pub fn attribute_names() -> impl Iterator<Item = &'static str> {
     RULES.iter().filter(|(_, subjects, _)| *subjects != [Loop]).map(|&(name, ..)| name)
 }
 

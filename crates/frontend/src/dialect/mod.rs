@@ -4,7 +4,7 @@
 pub mod attributes;
 mod declarations;
 mod pragmas;
-mod tokens;
+pub mod tokens;
 
 use crate::{EXTENSIONS, Log};
 use sluice_ir::{Diagnostic, Pos};

@@ -4,9 +4,11 @@
 //! of value that its name says. Passes may free instructions, so no handle is kept across [`Module::run_passes`].
 #![allow(unsafe_code)]
 
+mod cxx;
 mod edit;
 mod metadata;
 
+pub use cxx::quoted;
 use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMValueKind};
 pub use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode as Opcode, LLVMRealPredicate, LLVMTypeKind as TypeKind};

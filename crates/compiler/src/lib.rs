@@ -11,7 +11,7 @@ pub mod vendor_tables;
 pub use advice::advise;
 pub use binary::{Binary, Stage};
 pub use options::{NO_INTERLEAVING, Options, PROFILE};
-pub use sluice_frontend::{EXTENSIONS, Log, Source};
+pub use sluice_frontend::{EXTENSIONS, Log, Source, cxx};
 pub use sluice_hls::Design;
 pub use sluice_opt::Purpose;
 pub use stack::{STACK_BYTES, with_deep_stack};

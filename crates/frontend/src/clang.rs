@@ -92,7 +92,8 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
     let known = log.diagnostics.len();
     let mut assembly = run(&args, Path::new("-"), text, log);
     // Lasting variables are all that is taken from OpenCL C 3.0, and only for a source that has one.
-    if log.diagnostics[known..].iter().any(|error| error.message.contains("must reside in constant address space")) {
+    let signs = ["must reside in constant address space", "cannot be declared static"];
+    if log.diagnostics[known..].iter().any(|error| signs.iter().any(|sign| error.message.contains(sign))) {
         log.diagnostics.truncate(known);
         args.extend(["-cl-std=CL3.0", "-cl-ext=+__opencl_c_program_scope_global_variables,+__opencl_c_fp64"]);
         assembly = run(&args, Path::new("-"), text, log);

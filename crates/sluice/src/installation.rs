@@ -83,7 +83,8 @@ impl Installation {
             &root.join("init_opencl.sh"),
             format!("eval \"$({} env)\"\n", quote(executable.as_os_str())).as_bytes(),
         )?;
-        HEADERS.iter().try_for_each(|(name, text)| ensure(&installation.headers().join(name), text))?;
+        let mut headers = HEADERS.iter().chain(crate::cxx::headers::HEADERS);
+        headers.try_for_each(|(name, text)| ensure(&installation.headers().join(name), text))?;
         for name in LIBRARIES {
             ensure(&installation.libraries().join(format!("lib{name}.so")), b"INPUT(-lOpenCL)\n")?;
         }

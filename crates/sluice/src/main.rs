@@ -1,6 +1,7 @@
 //! The command line: arguments and printing.
 
 mod commands;
+mod cxx;
 mod installation;
 mod progress;
 mod vendor;
@@ -42,6 +43,15 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Write the manual pages
     Manual(manual::Arguments),
+    /// Build a SYCL or HLS C++ program; takes clang's options, --board and --clock
+    #[command(name = "c++", disable_help_flag = true)]
+    Cxx(vendor::Words),
+    /// The vendor's SYCL compiler command
+    #[command(disable_help_flag = true)]
+    Icpx(vendor::Words),
+    /// The vendor's HLS compiler command
+    #[command(name = "i++", disable_help_flag = true)]
+    Hls(vendor::Words),
     /// The vendor's compiler command
     #[command(disable_help_flag = true)]
     Aoc(vendor::Words),
@@ -79,7 +89,7 @@ fn run(mut words: Vec<OsString>) -> Outcome {
         Default::default()
     };
     match Command::parse_from(words) {
-        Command::Build(arguments) => build::run(&arguments, &options),
+        Command::Build(arguments) => build::run(&arguments, &cxx::with_headers(options, &arguments.source)?),
         Command::Exec(arguments) => exec::run(arguments),
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
@@ -92,6 +102,9 @@ fn run(mut words: Vec<OsString>) -> Outcome {
         Command::Env => env::run(),
         Command::Completions { shell } => manual::completions(shell, Command::command()),
         Command::Manual(arguments) => manual::run(&arguments, Command::command()),
+        Command::Cxx(words) => cxx::run(cxx::Dialect::Sluice, words),
+        Command::Icpx(words) => cxx::run(cxx::Dialect::Icpx, words),
+        Command::Hls(words) => cxx::run(cxx::Dialect::Hls, words),
         Command::Aoc(words) => vendor::aoc::run(words),
         Command::Aocl(words) => vendor::aocl::run(&words),
     }

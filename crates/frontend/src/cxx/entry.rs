@@ -10,6 +10,7 @@
 //! | `state ID BYTES HEX` | The buffer of a `device_global`, and its first bytes before any copy |
 
 use crate::annotation;
+use crate::lasting::{IN_BUFFER, is_writable};
 use crate::llvm::{Module, Type, TypeKind, Val, quoted};
 use rustc_hash::FxHashSet;
 use sluice_ir::{Attributes, Diagnostic, Pos, Sources};
@@ -80,7 +81,11 @@ pub fn find(module: &Module, sources: &mut Sources) -> Result<Vec<Entry>, Diagno
             let name = names.iter().rfind(|(start, name)| *start <= at && !name.is_empty());
             members.push(Member { name: name.map_or("argument".into(), |(_, name)| name.clone()), at, kind });
         });
-        for state in module.globals().filter(|global| own.contains(global) && is_device_global(*global)) {
+        for state in module.globals().filter(|global| own.contains(global) && is_writable(*global)) {
+            if !is_device_global(state) {
+                refuse_if_the_hosts(module, state, own, pos, sources)?;
+                continue;
+            }
             // Kernels cannot share on-chip memory, and the host cannot reach it.
             let is_shared = reached.iter().filter(|other| other.contains(&state)).count() > 1;
             if is_shared || is_used_outside(state, own) {
@@ -116,6 +121,23 @@ pub fn find(module: &Module, sources: &mut Sources) -> Result<Vec<Entry>, Diagno
     }
     calls.into_iter().for_each(|(call, _)| call.erase());
     Ok(entries)
+}
+
+/// A kernel would have a copy of its own, and miss what the host wrote.
+fn refuse_if_the_hosts(
+    module: &Module,
+    variable: Val,
+    kernel: &FxHashSet<Val>,
+    pos: Pos,
+    sources: &mut Sources,
+) -> Result<(), Diagnostic> {
+    if !is_used_outside(variable, kernel) || annotation::of_global(module, variable, sources).get("channel").is_some() {
+        return Ok(());
+    }
+    let name = variable.source_name().unwrap_or_default();
+    let message = format!("this kernel uses the variable `{name}`, which the host or another kernel uses too");
+    let fix = "capture its value, or make it `constexpr` or a `device_global`";
+    Err(Diagnostic::error("unsupported", pos, message, fix).with_note(variable.pos(sources), "it is declared here"))
 }
 
 pub fn is_device_global(global: Val) -> bool {
@@ -208,7 +230,7 @@ fn flatten(module: &Module, ty: Type, at: u64, add: &mut impl FnMut(u64, Kind)) 
 
 /// The LLVM assembly of the kernels, in order. Each fills a closure and calls its entry.
 pub fn kernels(entries: &[Entry]) -> String {
-    let mut text = format!("declare void @{}(ptr, ptr)\n", crate::lasting::IN_BUFFER);
+    let mut text = format!("declare void @{IN_BUFFER}(ptr, ptr)\n");
     for (number, entry) in entries.iter().enumerate() {
         let restrict = if entry.attributes.get("kernel_args_restrict").is_some() { "restrict" } else { "" };
         // The type, name, type name and qualifiers of each.
@@ -232,8 +254,7 @@ pub fn kernels(entries: &[Entry]) -> String {
                     params.push(("i32", name + "_offset", format!("offset {at}"), ""));
                 }
                 Kind::State(symbol, description) => {
-                    let marker = crate::lasting::IN_BUFFER;
-                    body += &format!("  call void @{marker}(ptr @{}, ptr %p{index})\n", quoted(symbol));
+                    body += &format!("  call void @{IN_BUFFER}(ptr @{}, ptr %p{index})\n", quoted(symbol));
                     params.push(("ptr", name, description.clone(), "restrict"));
                     continue;
                 }

@@ -216,7 +216,15 @@ impl Editor<'_> {
         self.edits.push((tokens[0].start..tokens[0].end(), String::new()));
         let Some(body) = tokens.iter().position(|token| matches!(token.text, "{" | ";")) else { return };
         let open = (0..body).find(|&at| tokens[at].text == "(" && closing(tokens, at) == Some(body - 1));
-        let Some(open) = open.filter(|_| tokens[body].text == "{") else { return };
+        let start = tokens[body].end()..tokens[body].end();
+        let open = match (tokens[body].text, open) {
+            ("{", Some(open)) => open,
+            ("{", None) => {
+                let refusal = r#"static_assert(false, "a component's body must directly follow its parameters");"#;
+                return self.edits.push((start, refusal.into()));
+            }
+            _ => return,
+        };
         let names = split(&tokens[open + 1..body - 1], true).into_iter().filter_map(|mut param| {
             while let [rest @ .., Token { text: "]", .. }] = param {
                 param = &rest[..rest.iter().rposition(|token| token.text == "[")?];
@@ -225,6 +233,6 @@ impl Editor<'_> {
         });
         let (name, arguments) = (tokens[open - 1].text, names.collect::<Vec<_>>().join(", "));
         let launch = format!(" if (!__sluice_device) return ::sluice::invocation<&{name}>::call({arguments});");
-        self.edits.push((tokens[body].end()..tokens[body].end(), launch));
+        self.edits.push((start, launch));
     }
 }

@@ -33,7 +33,9 @@ impl Module {
                 }
             }
         }
-        self.run_passes("globaldce,function(lower-invoke,simplifycfg<no-speculate-blocks;no-simplify-cond-branch>),globaldce");
+        self.run_passes(
+            "globaldce,function(lower-invoke,simplifycfg<no-speculate-blocks;no-simplify-cond-branch>),globaldce",
+        );
     }
 }
 

@@ -11,8 +11,8 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 #[command(after_help = "It also takes -D, -U, -I and the OpenCL build options, such as -cl-single-precision-constant.")]
 pub struct Arguments {
-    /// An OpenCL C file
-    source: PathBuf,
+    /// An OpenCL C, SYCL or HLS C++ file
+    pub source: PathBuf,
     /// The folder to write [default: the source's name without its extension]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,

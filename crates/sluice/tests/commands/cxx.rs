@@ -65,6 +65,7 @@ fn what_hardware_cannot_do_is_an_error_at_its_line() {
     for (helper, mentions) in [
         ("int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }", &["recursion", "a.cpp:2"][..]),
         ("int f(int n) { return *new int(n); }", &["allocate", "a.cpp:2", "a.cpp:3"]),
+        ("int gain; void set() { gain = 2; } int f(int n) { return n * gain; }", &["`gain`", "a.cpp:2"]),
         ("int f(int n) { if (n) throw n; return 0; }", &["exception", "a.cpp:2", "a.cpp:3"]),
     ] {
         let source = format!("#include <HLS/hls.h>\n{helper}\ncomponent int k(int n) {{ return f(n); }}\n");

@@ -1,6 +1,7 @@
 //! Runs the `sluice` executable as a user does. The host programs are in `tests/hosts`.
 
 mod build;
+mod cxx;
 mod hosts;
 mod installation;
 mod profile;

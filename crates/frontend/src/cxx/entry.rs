@@ -71,7 +71,11 @@ pub fn find(module: &Module, sources: &mut Sources) -> Result<Vec<Entry>, Diagno
     for (&(call, function), own) in calls.iter().zip(&reached) {
         let callees: Vec<_> = function.all_instructions().filter_map(Val::callee).collect();
         let body = callees.into_iter().rfind(|callee| callee.is_function()).unwrap_or(function);
-        let (pos, closure) = (body.pos(sources), call.operand(2));
+        let spelled = call.operand(1).as_string().unwrap_or_default();
+        let mut name = identifier(&spelled);
+        // The closure of a component or a task is the headers' own.
+        let is_named = |it: &Val| own.contains(it) && spelled.contains('&') && it.source_name().as_ref() == Some(&name);
+        let (pos, closure) = (module.functions().find(is_named).unwrap_or(body).pos(sources), call.operand(2));
         let record = function
             .all_instructions()
             .find(|record| record.calls("llvm.dbg.declare") && record.operand(0).nodes() == [Some(closure)]);
@@ -104,7 +108,6 @@ pub fn find(module: &Module, sources: &mut Sources) -> Result<Vec<Entry>, Diagno
                 ("two kernels have the same name", "give each its own, as in `single_task<class Name>`");
             return Err(Diagnostic::error("link", pos, message, fix).with_note(other.pos, "the other is here"));
         }
-        let mut name = identifier(&call.operand(1).as_string().unwrap_or_default());
         if entries.iter().any(|other| other.name == name) {
             name += &format!("_{}", entries.len());
         }

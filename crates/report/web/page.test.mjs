@@ -76,7 +76,7 @@ test("each view of a build says what it should", () =>
     await openEachView(page);
     const expected = {
       summary: /Fits[^]*needs level from the one before[^]*array table/,
-      loops: /Why the loop at line \d+ has II[^]*level \* 0.875f[^]*Cure/,
+      loops: /Why the loop at line \d+ has II[^]*level = faded[^]*Cure/,
       area: /RAM blocks[^]*Every RAM, queue and delay line[^]*array table/,
       memories: /10 banks[^]*load, line/,
       system: /load picks[^]*scores/,

@@ -120,8 +120,8 @@ impl<'a> Page<'a> {
             span { @match branch.place { Some(place) => { (self.link(place)) " " code { (branch.label) } }, None => (prose(branch.label)) } }
             @for value in branch.amounts { b { (amount(value)) } }
         };
-        let what =
-            format!("{} LUTs, {} registers", count(branch.amounts[0].round() as u64), count(branch.amounts[1] as u64));
+        let used = Area::default().rows().into_iter().zip(branch.amounts).filter(|&(_, value)| value > 0.0);
+        let what = used.map(|((label, _), value)| format!("{label}: {}", amount(value))).collect::<Vec<_>>().join("; ");
         html! {
             @if branch.children.is_empty() { div.branch { (cells) } } @else {
                 details open[is_open] {

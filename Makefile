@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
+.PHONY: report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -22,9 +22,14 @@ lint: setup
 	.venv/bin/ruff check --no-cache tests/hosts tests/export
 	.venv/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir=target/mypy tests/hosts
 	.venv/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --allow-untyped-decorators --cache-dir=target/mypy tests/export
+	npm --prefix crates/report/web run --silent lint
 
 test: lint
 	cargo test --workspace --locked
+	npm --prefix crates/report/web test
+
+report-slow: build setup
+	SLOW=1 SLUICE=$(SLUICE) npm --prefix crates/report/web test
 
 # Fresh seeds each time, unless FUZZ_FIRST names the first.
 fuzz: setup

@@ -39,6 +39,8 @@ if [ "${1:-build}" = export ]; then
 fi
 if [ "${1:-build}" = test ]; then
     packages+=("${test_packages[@]}")
+    command -v npm >/dev/null || packages+=(npm)
+    command -v "${CHROMIUM:-chromium}" >/dev/null || packages+=(chromium)
 fi
 
 # A toolchain from rustup gets its linters there, and the distribution's own from apt.
@@ -74,4 +76,10 @@ if [ "${1:-build}" = test ] && [ "$(cat .venv/installed 2>/dev/null)" != "${pyth
     python3 -m venv .venv
     .venv/bin/pip install --quiet "${python_packages[@]}"
     echo "${python_packages[*]}" >.venv/installed
+fi
+
+web=crates/report/web
+if [ "${1:-build}" = test ] && ! cmp -s "$web/package-lock.json" "$web/node_modules/installed"; then
+    npm --prefix "$web" ci --no-audit --no-fund --ignore-scripts
+    cp "$web/package-lock.json" "$web/node_modules/installed"
 fi

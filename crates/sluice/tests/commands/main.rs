@@ -6,6 +6,7 @@ mod hosts;
 mod installation;
 mod profile;
 mod refusals;
+mod report;
 mod vendor;
 
 use std::path::{Path, PathBuf};

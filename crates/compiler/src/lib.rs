@@ -56,8 +56,9 @@ impl Binary {
     }
 
     pub fn program_for(&self, purpose: Purpose, log: &mut Log) -> Option<Program> {
-        let mut program =
-            sluice_frontend::translate_linked(&self.units().collect::<Vec<_>>(), &for_front_end(&self.options), log)?;
+        let mut options = for_front_end(&self.options);
+        options.extend((purpose == Purpose::Checking).then(|| sluice_frontend::KEEP_UNSET.into()));
+        let mut program = sluice_frontend::translate_linked(&self.units().collect::<Vec<_>>(), &options, log)?;
         program.kernels.iter_mut().for_each(|kernel| self.size_locals(kernel));
         let copies = program.kernels.iter().map(sluice_opt::channels::replicate).collect::<Result<Vec<_>, _>>();
         let copies = log.check(copies)?.concat();

@@ -7,7 +7,7 @@ mod progress;
 mod vendor;
 
 use clap::{CommandFactory, Parser};
-use commands::{boards, build, calibrate, diff, doctor, env, exec, export, manual, new, report, synth};
+use commands::{boards, build, calibrate, diff, doctor, env, exec, export, manual, new, report, run, synth};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
@@ -19,6 +19,8 @@ use std::process::ExitCode;
 enum Command {
     /// Compile kernels to an .aocx, Verilog and a report
     Build(build::Arguments),
+    /// Run kernels with no host program, on .npy files or generated data
+    Run(run::Arguments),
     /// Run an OpenCL host program with Sluice as its only platform
     Exec(exec::Arguments),
     /// Synthesise a build with open tools
@@ -83,13 +85,14 @@ fn run(mut words: Vec<OsString>) -> Outcome {
     if let Some(tool) = vendor::TOOLS.into_iter().find(|&tool| name.is_some_and(|name| name == tool)) {
         words.splice(..1, ["sluice", tool].map(OsString::from));
     }
-    let options = if words.get(1).is_some_and(|word| word == "build") {
+    let options = if words.get(1).is_some_and(|word| word == "build" || word == "run") {
         build::take_options(&mut words)?
     } else {
         Default::default()
     };
     match Command::parse_from(words) {
         Command::Build(arguments) => build::run(&arguments, &cxx::with_headers(options, &arguments.source)?),
+        Command::Run(arguments) => run::run(&arguments, &options),
         Command::Exec(arguments) => exec::run(arguments),
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),

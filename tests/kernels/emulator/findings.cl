@@ -4,6 +4,8 @@
 //! check: clean
 //! run: small_array u32[1]=zero 0
 //! check: reads uninitialised `pair[1]`
+//! run: scalar u32[4]=ramp:1 4
+//! check: reads uninitialised `sum`
 //! run: moved u32[16]=ramp:1 u32[16]=zero 4
 //! check: clean
 //! result: out = 0,0,0,0,0,1,2
@@ -25,14 +27,24 @@
 //! check: data race on `total`: work-item (1) reads `total[0]`
 //! check: in another group
 //! run: short_local global=4 group=4 u32[4]=zero local=12
-//! check: writes 4 bytes at offset 12
+//! check: outside the 12 bytes of `shared`
 
 __kernel void small_array(__global uint *out, int fills)
 {
     uint pair[2];
-    for (int i = 0; i <= fills; i++)
-        pair[i] = i;
+    if (fills >= 0)
+        pair[0] = 1;
+    if (fills > 0)
+        pair[1] = 2;
     *out = pair[0] + pair[1];
+}
+
+__kernel void scalar(__global uint *data, int n)
+{
+    uint sum;
+    for (int i = 0; i < n; i++)
+        sum += data[i];
+    *data = sum;
 }
 
 // Shifting what was never written is harmless until it comes out.

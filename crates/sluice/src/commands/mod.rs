@@ -12,6 +12,7 @@ pub mod export;
 pub mod manual;
 pub mod new;
 pub mod report;
+pub mod run;
 pub mod synth;
 
 use sluice_runtime::Settings;

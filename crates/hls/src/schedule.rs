@@ -182,7 +182,11 @@ impl Problem {
             }
             match (&graph[*node].kind, &exit) {
                 (Kind::Update(state), _) => {
-                    add(node, state, 1, graph.distance_of.get(state).copied().unwrap_or(1), Cause::Variable(*state))
+                    add(node, state, 1, graph.distance_of.get(state).copied().unwrap_or(1), Cause::Variable(*state));
+                    // The next run would see what a wrong guess left.
+                    exit.iter()
+                        .filter(|_| graph.lasting.contains(state))
+                        .for_each(|exit| add(exit, node, 0, 0, Cause::Exit));
                 }
                 (Kind::Write(_) | Kind::Request(_) | Kind::Call(_) | Kind::Send(_), Some(exit)) => {
                     add(exit, node, 0, 0, Cause::Exit)

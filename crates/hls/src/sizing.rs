@@ -28,6 +28,8 @@ pub struct Sizes {
     pub unit_tokens: Vec<u32>,
     /// The answers that each channel site holds at once.
     pub site_tokens: Vec<u32>,
+    /// The calls that each site holds beyond those in flight.
+    pub site_leads: Vec<u32>,
 }
 
 pub struct Sizer<'a> {
@@ -52,12 +54,18 @@ impl Sizer<'_> {
             depths: Vec::new(),
             unit_tokens: Vec::new(),
             site_tokens: vec![1; self.facts.sites.len()],
+            site_leads: vec![0; self.facts.sites.len()],
         };
         self.set_paces(&mut sizes, false);
         self.set_starts(&mut sizes);
         self.set_paces(&mut sizes, true);
         sizes.depths = self.partition.links.iter().map(|link| self.depth(link, &sizes)).collect();
         sizes.unit_tokens = vec![1; self.facts.groups.len()];
+        for (call, node) in self.graph.nodes.iter().filter(|(_, node)| self.is_send(&node.kind)) {
+            if let (&Kind::Call(site), Some(id)) = (&node.kind, node.scope) {
+                sizes.site_leads[site] = self.lead(call, id, &sizes);
+            }
+        }
         for (reply, node) in &self.graph.nodes {
             if let (Kind::Reply(index) | Kind::Answer(index), Some(id)) = (&node.kind, node.scope) {
                 let wait = sizes.start[self.partition.home(self.graph, reply)] - self.time(node.after[0], &sizes);
@@ -126,47 +134,63 @@ impl Sizer<'_> {
 
     fn set_starts(&self, sizes: &mut Sizes) {
         sizes.start = vec![0; self.partition.islands.len()];
-        // Forward links form no cycle, so this settles.
+        self.raise_starts(sizes, Self::earliest);
+        // Taken apart, each of these settles: forward links form no cycle, and no gate passes the last island.
+        self.raise_starts(sizes, Self::needed);
+        self.raise_starts(sizes, Self::earliest);
+    }
+
+    fn raise_starts(&self, sizes: &mut Sizes, least: fn(&Self, usize, &Sizes) -> Option<u64>) {
         loop {
             let before = sizes.start.clone();
-            for (index, island) in self.partition.islands.iter().enumerate() {
-                let links = island.inputs.iter().filter_map(|&link| self.arrival(&self.partition.links[link], sizes));
-                let replies = island.members.iter().filter_map(|&node| match self.graph[node].kind {
-                    Kind::Answer(site) => Some(
-                        self.time(self.graph[node].after[0], sizes) + 1 + self.facts.sites[site].calls.len() as u64,
-                    ),
-                    Kind::Reply(unit) if self.facts.groups[unit].is_store => {
-                        Some(self.time(self.graph[node].after[0], sizes) + STORE_LATENCY)
-                    }
-                    Kind::Reply(_) => Some(
-                        self.time(self.graph[node].after[0], sizes)
-                            + u64::from(self.board.memory.latency)
-                            + LOAD_OVERHEAD,
-                    ),
-                    _ => None,
-                });
-                // A gate is needed only when the access that it holds back is ready, which may be long after it could open.
-                let enters = island.outputs.iter().any(|&link| self.partition.links[link].flow == Flow::Enter);
-                let has_gate = island.members.iter().any(|&node| match self.graph[node].kind {
-                    Kind::Import(_) => enters && island.level > 0 && self.graph[node].width == 0,
-                    ref kind => *kind == Kind::Gate,
-                });
-                let onward = island
-                    .outputs
-                    .iter()
-                    .map(|&link| &self.partition.links[link])
-                    .filter(|link| matches!(link.flow, Flow::Along | Flow::Enter | Flow::Leave));
-                let needed = onward
-                    .map(|link| {
-                        sizes.start[link.to].saturating_sub(self.arrival(link, sizes).unwrap_or(0) - sizes.start[index])
-                    })
-                    .min();
-                sizes.start[index] = links.chain(replies).chain(needed.filter(|_| has_gate)).max().unwrap_or(0);
+            for index in 0..before.len() {
+                sizes.start[index] = sizes.start[index].max(least(self, index, sizes).unwrap_or(0));
             }
             if before == sizes.start {
                 return;
             }
         }
+    }
+
+    /// When the last of an island's inputs is there.
+    fn earliest(&self, index: usize, sizes: &Sizes) -> Option<u64> {
+        let island = &self.partition.islands[index];
+        let links = island.inputs.iter().filter_map(|&link| self.arrival(&self.partition.links[link], sizes));
+        let replies = island.members.iter().filter_map(|&node| {
+            let latency = match self.graph[node].kind {
+                Kind::Answer(site) => 1 + self.facts.sites[site].calls.len() as u64,
+                Kind::Reply(unit) if self.facts.groups[unit].is_store => STORE_LATENCY,
+                Kind::Reply(_) => u64::from(self.board.memory.latency) + LOAD_OVERHEAD,
+                _ => return None,
+            };
+            Some(self.time(self.graph[node].after[0], sizes) + latency)
+        });
+        links.chain(replies).max()
+    }
+
+    /// A gate is needed only when the access that it holds back is ready, which may be long after it could open.
+    fn needed(&self, index: usize, sizes: &Sizes) -> Option<u64> {
+        let island = &self.partition.islands[index];
+        let outputs = || island.outputs.iter().map(|&link| &self.partition.links[link]);
+        let enters = outputs().any(|link| link.flow == Flow::Enter);
+        let has_gate = island.members.iter().any(|&node| match self.graph[node].kind {
+            Kind::Import(_) => enters && island.level > 0 && self.graph[node].width == 0,
+            ref kind => *kind == Kind::Gate,
+        });
+        let latest =
+            |link: &Link| Some(sizes.start[link.to].saturating_sub(self.arrival(link, sizes)? - sizes.start[index]));
+        outputs().filter(|_| has_gate).filter_map(latest).min()
+    }
+
+    /// The calls that a send holds while its loop's later sends are computed, so that a reader of both is not starved.
+    fn lead(&self, call: Value, id: LoopId, sizes: &Sizes) -> u32 {
+        let sends = self.graph.nodes.iter().filter(|(_, node)| node.scope == Some(id) && self.is_send(&node.kind));
+        let latest = sends.map(|(other, _)| self.time(other, sizes)).max().unwrap_or(0);
+        latest.saturating_sub(self.time(call, sizes)).div_ceil(sizes.pace[id]).min(MAX_DEPTH) as u32
+    }
+
+    fn is_send(&self, kind: &Kind) -> bool {
+        matches!(*kind, Kind::Call(site) if self.facts.sites[site].is_send)
     }
 
     fn arrival(&self, link: &Link, sizes: &Sizes) -> Option<u64> {

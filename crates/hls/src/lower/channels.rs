@@ -146,8 +146,11 @@ pub fn site<'n>(
         Fifo::new(net, name, &format!("{name} of a channel call"), widths, if is_single { 1 } else { depth.max(4) })
     };
     let has_room = |queue: &Fifo<'n>, pushes: u32| if is_single { net.flag(true) } else { queue.has_room(pushes) };
-    let requests =
-        new_queue("requests", &variable.iter().map(|operand| operand.width()).collect::<Vec<_>>(), reserved + 2);
+    let requests = new_queue(
+        "requests",
+        &variable.iter().map(|operand| operand.width()).collect::<Vec<_>>(),
+        reserved + 2 + plan.sizes.site_leads[index],
+    );
     requests.push(valid, &variable);
     let mut queued = requests.fields.iter().copied();
     let fields: Vec<Expr> = operands

@@ -1,7 +1,7 @@
 //! Makes each used element of an array of channels a channel. A computed index becomes one predicated call for each
 //! element that it can reach.
 
-use crate::affine::Affine;
+use crate::affine::{Affine, Product, gcd};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
@@ -17,7 +17,7 @@ pub fn run(program: &mut Program) -> Vec<Diagnostic> {
     for kernel in &mut program.kernels {
         let affine = Affine::new(kernel);
         let calls = kernel.walk(None).into_iter().filter(|&value| kernel[value].channel_call().is_some());
-        split.reaches = calls.map(|call| (call, affine.range(&affine.of(kernel[call].args[1])))).collect();
+        split.reaches = calls.map(|call| (call, reach(&affine, kernel[call].args[1]))).collect();
         if !split.reaches.is_empty() {
             *kernel = kernel.rewritten(|rewriter| rewriter.body(&mut split, None)).simplified();
         }
@@ -27,12 +27,24 @@ pub fn run(program: &mut Program) -> Vec<Diagnostic> {
     split.errors
 }
 
+/// The least and greatest values of an index, where they are known, and the step between its values.
+fn reach(affine: &Affine, index: Value) -> Option<(i64, i64, usize)> {
+    let polynomial = affine.of(index);
+    let (low, high) = affine.range(&polynomial)?;
+    let factors =
+        polynomial.0.iter().filter(|(product, _)| !product.is_empty()).map(|(_, factor)| factor.unsigned_abs());
+    let step = factors.fold(0, gcd).max(1);
+    let offset = polynomial.0.get(&Product::new()).map_or(0, |&offset| i64::from(offset));
+    let first = low.max(0) + (offset - low.max(0)).rem_euclid(step.into());
+    Some((if low == high { low } else { first }, high, step as usize))
+}
+
 struct Split {
     arrays: PrimaryMap<ChannelId, Channel>,
     elements: PrimaryMap<ChannelId, Channel>,
     ids: FxHashMap<(ChannelId, i64), ChannelId>,
-    /// The least and greatest index of each call in the current kernel, where they are known.
-    reaches: FxHashMap<Value, Option<(i64, i64)>>,
+    /// For each call in the current kernel.
+    reaches: FxHashMap<Value, Option<(i64, i64, usize)>>,
     errors: Vec<Diagnostic>,
 }
 
@@ -60,7 +72,7 @@ impl<'a> Pass<'a> for Split {
         let Some(call) = inst.channel_call() else { return rewriter.copy(self, value) };
         let (array, mut args) = (&self.arrays[call.channel], rewriter.args(value));
         let count = array.dimensions.iter().map(|&size| i64::from(size)).product::<i64>();
-        let (low, high) = self.reaches[&value].unwrap_or((0, count - 1));
+        let (low, high, step) = self.reaches[&value].unwrap_or((0, count - 1, 1));
         if low >= count || high < 0 {
             let message = format!("index {low} is outside the {count} channels of `{}`", array.name);
             self.errors.push(
@@ -70,7 +82,7 @@ impl<'a> Pass<'a> for Split {
         }
         let (predicate, index, mut result) = (args[0], args[1], ir.constant(0u8, inst.width.max(1)));
         args[1] = index.like(0);
-        for element in low.max(0)..=high.min(count - 1) {
+        for element in (low.max(0)..=high.min(count - 1)).step_by(step) {
             let (call, is_chosen) =
                 (ChannelCall { channel: self.element(call.channel, element), ..call }, index.is(element as u64));
             args[0] = predicate & is_chosen;

@@ -101,6 +101,7 @@ struct device {
 struct context {
     context() = default;
     explicit context(const device &) {}
+    platform get_platform() const { return {}; }
 };
 
 struct default_selector {

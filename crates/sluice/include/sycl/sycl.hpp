@@ -16,6 +16,12 @@
 
 #define SYCL_EXTERNAL
 
+namespace sluice {
+template <class T>
+using signed_as_wide = std::conditional_t<sizeof(T) == 1, std::int8_t,
+    std::conditional_t<sizeof(T) == 2, std::int16_t, std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>>;
+}
+
 namespace sycl {
 using std::abs, std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atan2, std::atanh, std::cbrt, std::ceil,
     std::copysign, std::cos, std::cosh, std::erf, std::erfc, std::exp, std::exp2, std::expm1, std::fabs, std::fdim,
@@ -42,6 +48,7 @@ template <class T, int N> struct alignas(sizeof(T) * (N == 3 ? 4 : N)) vec {
     }
     template <class... Each, class = std::enable_if_t<(sizeof...(Each) == N && N > 1)>> vec(Each... each) : lanes{T(each)...} {}
     static constexpr std::size_t size() { return N; }
+    vec &operator=(T all) { return *this = vec(all); }
     T &operator[](int lane) { return lanes[lane]; }
     const T &operator[](int lane) const { return lanes[lane]; }
 #define SLUICE_LANE(name, lane)                                                                                        \
@@ -57,6 +64,15 @@ template <class T, int N> struct alignas(sizeof(T) * (N == 3 ? 4 : N)) vec {
     friend vec operator op(T a, const vec &b) { return vec(a) op b; }                                                  \
     template <class Other> vec &operator op##=(const Other &b) { return *this = *this op b; }
     SLUICE_LANEWISE(+) SLUICE_LANEWISE(-) SLUICE_LANEWISE(*) SLUICE_LANEWISE(/)
+// A lane is -1 where the relation holds.
+#define SLUICE_RELATION(op)                                                                                            \
+    friend auto operator op(const vec &a, const vec &b) {                                                              \
+        vec<sluice::signed_as_wide<T>, N> holds;                                                                       \
+        _Pragma("unroll") for (int lane = 0; lane < N; lane++) holds[lane] = -(a[lane] op b[lane]);                    \
+        return holds;                                                                                                  \
+    }
+    SLUICE_RELATION(==) SLUICE_RELATION(!=) SLUICE_RELATION(<) SLUICE_RELATION(>) SLUICE_RELATION(<=) SLUICE_RELATION(>=)
+#undef SLUICE_RELATION
 #undef SLUICE_LANE
 #undef SLUICE_LANEWISE
 };
@@ -64,6 +80,7 @@ template <class T, int N> struct alignas(sizeof(T) * (N == 3 ? 4 : N)) vec {
     using name##2 = vec<T, 2>; using name##3 = vec<T, 3>; using name##4 = vec<T, 4>; using name##8 = vec<T, 8>;        \
     using name##16 = vec<T, 16>;
 SLUICE_VECTORS(uchar, std::uint8_t) SLUICE_VECTORS(int, int) SLUICE_VECTORS(uint, unsigned)
+SLUICE_VECTORS(short, short) SLUICE_VECTORS(long, std::int64_t) SLUICE_VECTORS(ulong, std::uint64_t)
 SLUICE_VECTORS(float, float) SLUICE_VECTORS(double, double)
 #undef SLUICE_VECTORS
 

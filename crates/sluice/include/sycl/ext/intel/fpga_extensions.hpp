@@ -40,6 +40,7 @@ public:
 };
 
 // Sluice places registers, and chooses DSP blocks and load-store units, itself.
+template <int> inline constexpr sluice::hint buffer_location;
 template <class T> T fpga_reg(T value) { return value; }
 enum class Preference { DSP, Softlogic, Compiler_default };
 enum class Propagate { On, Off };
@@ -56,7 +57,7 @@ template <class... Controls> struct lsu {
 };
 
 namespace experimental {
-using intel::lsu;
+using intel::burst_coalesce, intel::cache, intel::lsu, intel::prefetch, intel::statically_coalesce;
 
 template <class Name, class T, int Capacity = 0, class Properties = oneapi::experimental::empty_properties_t>
 class pipe : public intel::pipe<Name, T, sluice::host_depth(Capacity)> {
@@ -97,7 +98,7 @@ template <class T> struct fpga_datapath {
 } // namespace sycl::ext::intel
 
 namespace sycl {
-using ext::intel::device_ptr, ext::intel::host_ptr;
+using ext::intel::device_ptr, ext::intel::host_ptr, ext::intel::pipe;
 namespace ext {
 namespace altera = intel;
 }

@@ -17,6 +17,8 @@ pub struct Facts {
     pub lags: FxHashMap<(Value, Value), i64>,
     pub accesses: SecondaryMap<MemoryId, Vec<Value>>,
     /// The global accesses that share a load or store unit.
+    /// The loops with a store whose order matters from one run to the next.
+    pub overwriters: Vec<LoopId>,
     pub groups: Vec<Group>,
     pub group_of: FxHashMap<Value, usize>,
     pub sites: Vec<Site>,
@@ -49,6 +51,16 @@ impl Facts {
         };
         let possible = dependences(&affine).into_iter().filter(|pair| !crate::memory::is_void(&affine, pair));
         let dependences: Vec<_> = possible.filter_map(&mut translate).collect();
+        let overwrites = |id: LoopId| {
+            let Some(Op::Loop(old)) = kernel[kernel.loop_inst(id)].origin.map(|inst| &source[inst].op) else {
+                return true;
+            };
+            source
+                .walk(Some(*old))
+                .into_iter()
+                .any(|value| source[value].is_store() && sluice_opt::dependence::spans_runs(&affine, value, *old))
+        };
+        let overwriters = kernel.all_loops().into_iter().filter(|&id| overwrites(id)).collect();
         let pattern = |value: Value| {
             let old = kernel[value].origin.expect("accesses keep their origin");
             let offset = affine.offset(old);
@@ -67,7 +79,7 @@ impl Facts {
             .enumerate()
             .flat_map(|(index, site)| site.calls.iter().map(move |&call| (call, index)))
             .collect();
-        Self { accesses: kernel.accesses(), kernel, dependences, lags, groups, group_of, sites, site_of }
+        Self { accesses: kernel.accesses(), kernel, dependences, lags, overwriters, groups, group_of, sites, site_of }
     }
 
     pub fn memory_of(&self, access: Value) -> MemoryId {

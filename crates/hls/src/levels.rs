@@ -45,10 +45,10 @@ pub fn assign(graph: &Dataflow, facts: &Facts, strategies: &Strategies) -> Level
         .collect();
     refused.iter().filter(|wish| with_loops.contains(&component[wish.to.index()])).for_each(|wish| floor[wish.to] = 1);
     graph.nodes.iter().filter(|(_, node)| node.kind == Kind::Gate).for_each(|(gate, _)| floor[gate] = 1);
-    // So does a gate on its way through to a deeper loop.
+    // So does a gate on its way through to a deeper loop. A ring must not admit a run whose gate is shut.
     for node in graph.nodes.values().filter(|node| node.width == 0) {
         if let Kind::Import(source) = node.kind {
-            floor[source] = floor[source].max(u32::from(graph[source].scope.is_some()));
+            floor[source] = floor[source].max(u32::from(graph[source].scope.is_some_and(|id| !strategies[id].is_ring)));
         }
     }
     let mut levels = relax(floor, &[edges, granted].concat());

@@ -341,6 +341,7 @@ impl<'a> Plan<'a> {
         });
         !is_forbidden
             && !is_ordered
+            && !self.facts.overwriters.contains(&id)
             && info.parent.is_some_and(|parent| !waits(parent) || self.runs_can_overlap(parent))
     }
 }

@@ -31,6 +31,11 @@ pub fn dependences(affine: &Affine) -> Vec<Dependence> {
     let accesses = kernel.accesses();
     let used: Vec<_> = accesses.iter().filter(|(_, values)| !values.is_empty()).collect();
     let buffers: Vec<_> = used.iter().filter(|(id, _)| kernel.may_overlap(*id, *id)).collect();
+    let buffers_used: Vec<Value> = used
+        .iter()
+        .filter(|(id, _)| kernel.memories[*id].is_global())
+        .flat_map(|(_, values)| values.iter().copied())
+        .collect();
     let mut finder = Finder { affine, position, found: Vec::new() };
     for &(id, values) in &used {
         finder.within(id, values);
@@ -38,7 +43,14 @@ pub fn dependences(affine: &Affine) -> Vec<Dependence> {
             finder.between_buffers(values, sinks);
         }
     }
+    finder.after_waits(&buffers_used);
     finder.found
+}
+
+/// Whether a store may write a byte in two runs of the loop `id` around it.
+pub fn spans_runs(affine: &Affine, store: Value, id: LoopId) -> bool {
+    let (kernel, pair) = (affine.kernel, Pair { affine, from: store, to: store, same_memory: true });
+    kernel.enclosing(kernel.loops[id].parent).any(|outer| pair.distance(outer).is_some())
 }
 
 /// Whether two accesses meet within an iteration, and the loops between whose iterations they do.
@@ -55,6 +67,18 @@ impl Finder<'_> {
         let direct = (*meets && self.position[from] < self.position[to]).then_some(None);
         let carriers = direct.into_iter().chain(carriers.iter().copied().map(Some));
         self.found.extend(carriers.map(|carrier| Dependence { from, to, carrier, unless_distinct }));
+    }
+
+    /// A loop that tests `volatile` memory may be waiting for another kernel, whose work later loads must see.
+    fn after_waits(&mut self, accesses: &[Value]) {
+        let kernel = self.affine.kernel;
+        let loads = accesses.iter().copied().filter(|&value| !kernel[value].is_store());
+        for from in loads.filter(|&value| kernel[value].access().is_some_and(|access| access.ordered)) {
+            let Some(id) = kernel[from].scope.filter(|&id| kernel.repeats(id).is_none()) else { continue };
+            for &to in accesses.iter().filter(|&&to| !kernel.is_inside(to, id)) {
+                self.add(from, to, &(true, SmallVec::new()), false);
+            }
+        }
     }
 
     fn between_buffers(&mut self, sources: &[Value], sinks: &[Value]) {

@@ -10,6 +10,10 @@ use libtest_mimic::{Arguments, Trial};
 use sluice_runtime::Target;
 use std::path::{Path, PathBuf};
 
+/// Verilator takes long over each design, so the others run on `rtl` only under `make test-rtl`.
+const QUICK_RTL: [&str; 5] =
+    ["streams/tasks", "arrays/copies", "cases/histogram", "channels/ordering", "loops/interleaved"];
+
 fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut found: Vec<_> = entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect();
@@ -28,9 +32,9 @@ fn main() {
         let on_emu = [(boards[0].clone(), Target::Emulator)];
         for (board, target) in on_sim.chain(on_emu).chain(boards.last().map(|board| (board.clone(), Target::Verilog))) {
             let path = path.clone();
-            trials.push(Trial::test(format!("{name}::{board}::{target}"), move || {
-                check(&Case::read(&path), &board, target)
-            }));
+            let trial =
+                Trial::test(format!("{name}::{board}::{target}"), move || check(&Case::read(&path), &board, target));
+            trials.push(trial.with_ignored_flag(target == Target::Verilog && !QUICK_RTL.contains(&&*name)));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

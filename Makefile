@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
+.PHONY: bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -55,3 +55,11 @@ area: setup
 ip-test: build
 	scripts/setup.sh export
 	.venv/bin/python -B tests/export/run.py $(SLUICE)
+
+# Every kernel test under Verilator.
+test-rtl: setup
+	cargo test --locked -p sluice --test kernels -- --include-ignored ::rtl
+
+# BENCH may name kernels, `tools` or `--no-route`.
+bench: build setup
+	PATH=$$PATH:$(CURDIR)/.venv/bin cargo run --release --locked -p sluice --example bench -- $(BENCH)

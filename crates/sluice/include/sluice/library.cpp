@@ -231,11 +231,15 @@ event launch(const std::type_info &key, const void *closure, const grid &items, 
               "cannot pass a kernel's argument", sycl::errc::kernel_argument);
     }
     if (std::count(items.global, items.global + items.dimensions, 0)) return marker(after);
-    return enqueue(after, "cannot launch a kernel", [&, handle = handle](auto queue, auto... rest) {
+    event launched = enqueue(after, "cannot launch a kernel", [&, handle = handle](auto queue, auto... rest) {
         if (!items.dimensions) return clEnqueueTask(queue, handle, rest...);
         auto local = items.local[0] ? items.local : nullptr;
         return clEnqueueNDRangeKernel(queue, handle, items.dimensions, nullptr, items.global, local, rest...);
     });
+    // An argument would keep its allocation alive after the host has freed it.
+    for (cl_uint index = 0; index < parameters.size(); index++)
+        if (parameters[index].kind == "base") clSetKernelArgSVMPointer(handle, index, nullptr);
+    return launched;
 }
 
 event copy(void *to, const void *from, std::size_t bytes, const events &after) {

@@ -107,7 +107,9 @@ impl Runner {
                 io[get_global_id(0)].x = as_{bits}({call});
             }}"
         );
-        let (mut log, settings) = (Log::default(), Settings { target: "emu".parse()?, ..Settings::default() });
+        // This board keeps subnormals, as the reference does.
+        let settings = Settings { target: "emu".parse()?, board: Some("de5net".into()), ..Settings::default() };
+        let mut log = Log::default();
         let binary = Binary::from_source(Source::Text(&source), &Options::default(), &settings.board(None)?, &mut log);
         Ok(Self(binary.and_then(|binary| Executable::new(&binary, &settings, &mut log)).ok_or_else(|| log.render())?))
     }

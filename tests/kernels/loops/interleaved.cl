@@ -4,6 +4,8 @@
 //! cycles: ecp5-ddr <= 23000
 //! run: horner f32[3]=within:1 f32[3]=zero i32=3 i32=0
 //! run: escape global=1500 f32[1500]=within:1 i32[1500]=zero
+//! cycles: a10gx <= 28700
+//! cycles: ecp5-ddr <= 28700
 //! run: row_sums f32[20000]=within:5 f32[1000]=zero i32=1000 i32=20
 //! run: chase i32[256]=below:256 i32[200]=zero i32=200
 

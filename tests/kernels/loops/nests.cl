@@ -1,6 +1,6 @@
 // The limits are 1.15 times one cycle for each innermost iteration, plus one for each row that can be empty.
 //! run: sparse_rows i32[5001]=steps:8 i32[22000]=below:256 i32[22000]=below:99 i32[256]=below:99 i32[5000]=zero i32=5000
-//! cycles: a10gx <= 28000
+//! cycles: a10gx <= 23600
 //! run: triangle i32[200]=bits i32[200]=zero i32=200
 //! cycles: a10gx <= 23100
 //! run: rows_from_rows i32[20000]=below:1000 i32[20000]=zero i32=100 i32=200

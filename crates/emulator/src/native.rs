@@ -7,7 +7,7 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 use cranelift_entity::EntityRef;
 use sluice_ir::{Argument, Launch, MemoryId, Program, Value};
-use sluice_jit::Code;
+use sluice_jit::{Code, FloatMode};
 use std::sync::{Arc, Mutex};
 
 /// What a running kernel calls.
@@ -26,7 +26,8 @@ extern "C" fn call_host(caller: &mut Caller, call: u64, site: u64, first: u64, s
     let (call, site) = (Call::ALL[call as usize], Value::new(site as usize));
     // Safety: the code generator makes the mailbox as large as any call of the kernel needs.
     let mailbox = unsafe { std::slice::from_raw_parts_mut(mailbox, mailbox_bytes(caller.kernel, call, site)) };
-    caller.host.call(call, site, [first, second], mailbox)
+    let _mode = FloatMode::standard();
+caller.host.call(call, site, [first, second], mailbox)
 }
 
 /// A kernel as native code.
@@ -35,7 +36,8 @@ pub struct Compiled {
     kernel: usize,
     layout: Layout,
     entry: Entry,
-    _code: Mutex<Code>,
+flushes_results: bool,
+_code: Mutex<Code>,
 }
 
 impl Compiled {
@@ -48,7 +50,7 @@ impl Compiled {
         });
         // Safety: the function was emitted with this type.
         let entry = unsafe { std::mem::transmute::<usize, Entry>(code.address(&name)) };
-        Self { kernel: index, program, layout, entry, _code: code.into() }
+        Self { kernel: index, flushes_results: style.flushes_results(kernel), program, layout, entry, _code: code.into() }
     }
 
     /// Unoptimised code has a place on the stack for each value.
@@ -87,10 +89,11 @@ impl Bound {
     }
 
     pub fn run(&self, [first, last]: [u64; 2], host: &mut dyn Host) {
-        let Compiled { program, kernel, layout, entry, .. } = &*self.compiled;
+        let Compiled { program, kernel, layout, entry, flushes_results, .. } = &*self.compiled;
         let mut scratch = vec![0u128; layout.scratch_bytes.div_ceil(size_of::<u128>())];
         let mut caller = Caller { kernel: &program.kernels[*kernel], host };
-        // Safety: the frame and the scratch block have the layout that the code was made for, and the code checks
+        let _mode = flushes_results.then(FloatMode::flushing_results);
+// Safety: the frame and the scratch block have the layout that the code was made for, and the code checks
         // every access against the sizes in them.
         unsafe { entry(&mut caller, self.frame.as_ptr(), scratch.as_mut_ptr(), first, last) }
     }

@@ -56,7 +56,8 @@ pub enum Operator {
     /// Towards zero and saturating; a NaN gives 0.
     FToS,
     FToU,
-    /// As hard floating-point blocks compute: a subnormal operand or rounded result is a zero of its sign.
+    /// As hard floating-point blocks compute: a subnormal operand is a zero of its sign, and so is a result that,
+    /// rounded to all its digits, is below the least normal.
     FAddFlush,
     FMulFlush,
     /// `FAddFlush` of `FMulFlush(a, b)` and `c`.

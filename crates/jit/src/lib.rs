@@ -1,9 +1,11 @@
 //! Native code through LLVM, for the emulator and the simulator. Each operator is lowered once, here.
 
 mod engine;
+mod float_mode;
 mod operators;
 
 pub use engine::{Code, compile};
+pub use float_mode::{CAN_FLUSH_RESULTS, FloatMode};
 
 use inkwell::builder::Builder;
 use inkwell::context::Context;

@@ -1,9 +1,10 @@
 //! The IR's operators in LLVM's terms. LLVM leaves corner cases undefined that the IR defines, so each is guarded.
 
 use crate::{Emitted, Emitter};
+use inkwell::attributes::AttributeLoc;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::types::{BasicTypeEnum, FloatType};
-use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, FloatValue, IntValue};
+use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, FloatValue, FunctionValue, IntValue};
 use inkwell::{AddressSpace, FloatPredicate, IntPredicate};
 use sluice_ir::{FloatFormat, Operator, Operator::*};
 
@@ -175,10 +176,32 @@ impl<'c> Emitter<'c> {
 
     /// An operator that flushes, on operands that have been flushed already.
     pub fn on_flushed(&self, operator: Operator, args: &[IntValue<'c>]) -> Emitted<IntValue<'c>> {
-        match operator.unflushed() {
-            Some(plain) => self.flush(self.float_operator(plain, args, width_of(args[0]))?),
-            None => self.on_flushed(FAddFlush, &[self.on_flushed(FMulFlush, &args[..2])?, args[2]]),
+        let width = width_of(args[0]);
+        match operator {
+            FAddFlush => self.flush(self.float_operator(FAdd, args, width)?),
+            FMulFlush => {
+                // Twice the product still has all its digits where the product is just below the least normal.
+                let doubled = self.float_operator(FAdd, &[args[0]; 2], width)?;
+                let doubled = self.float_operator(FMul, &[doubled, args[1]], width)?;
+                let magnitude = self.builder.build_left_shift(doubled, self.number(1, width), "")?;
+                let limit = self.number(4 << FloatFormat::of_width(width).fraction, width);
+                let is_tiny = self.operator(ULt, &[magnitude, limit], 1)?;
+                let zero = self.operator(And, &[doubled, self.number(1 << (width - 1), width)], width)?;
+                self.select(is_tiny, zero, self.float_operator(FMul, args, width)?)
+            }
+            _ => self.on_flushed(FAddFlush, &[self.on_flushed(FMulFlush, &args[..2])?, args[2]]),
         }
+    }
+
+    /// Marks a function that will run under [`crate::FloatMode::flushing_results`]. Gives a negative zero that LLVM cannot
+    /// fold away.
+    pub fn assume_flushed_results(&self, function: FunctionValue<'c>) -> Emitted<IntValue<'c>> {
+        let mode = self.context.create_string_attribute("denormal-fp-math-f32", "preserve-sign,ieee");
+        function.add_attribute(AttributeLoc::Function, mode);
+        let zero = self.module.add_global(self.int(32), None, "hidden_zero");
+        zero.set_initializer(&self.number(1 << 31, 32));
+        zero.set_externally_initialized(true);
+        Ok(self.builder.build_load(self.int(32), zero.as_pointer_value(), "")?.into_int_value())
     }
 
     /// Where the result is a NaN, it is whichever the processor gives.

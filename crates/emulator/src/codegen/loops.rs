@@ -1,5 +1,6 @@
 //! Loops, and the test that tells a loop that is waiting from one that is working.
 
+use super::floats::may_be_float;
 use super::streams::Stream;
 use super::{Generator, Held, Merge};
 use crate::abi::Call;
@@ -66,7 +67,7 @@ impl<'c> Generator<'_, 'c> {
         builder.position_at_end(head);
         let mut carried = Vec::new();
         for (value, initial) in initial {
-            let is_loose = self.style.optimize && matches!(kernel[value].width, 32 | 64) && may_be_float(kernel, value);
+            let is_loose = self.style.optimize && matches!(kernel[value].width, 32 | 64) && may_be_float(kernel, kernel[value].args[1]);
             let merge = self.merge(kernel[value].width, is_loose)?;
             self.add_source(&merge, initial, before);
             self.values[value] = Some(merge.held());
@@ -136,9 +137,3 @@ impl<'c> Generator<'_, 'c> {
     }
 }
 
-fn may_be_float(kernel: &Kernel, carried: Value) -> bool {
-    match kernel[kernel[carried].args[1]].op {
-        Op::Pure(operator) => operator.is_float() || operator == Operator::Select,
-        ref other => matches!(other, Op::Carried | Op::Result(_)),
-    }
-}

@@ -2,6 +2,7 @@
 
 mod access;
 mod debug;
+mod floats;
 mod loops;
 mod shadow;
 mod streams;
@@ -14,6 +15,7 @@ use inkwell::attributes::{Attribute as LlvmAttribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{BasicValue, FunctionValue, IntValue, PhiValue, PointerValue};
 use inkwell::{AddressSpace, IntPredicate};
+
 use shadow::Shadow;
 use sluice_ir::*;
 use sluice_jit::{Emitted, Emitter};
@@ -22,6 +24,11 @@ use sluice_jit::{Emitted, Emitter};
 pub struct Style {
     pub optimize: bool,
     pub options: Options,
+}
+
+impl Style {
+/// Whether the code must run with the processor flushing results.
+pub fn flushes_results(self, kernel: &Kernel) -> bool { self.optimize && floats::suits_flushing_mode(kernel) }
 }
 
 /// What an instruction has given.
@@ -66,6 +73,9 @@ struct Generator<'a, 'c> {
     proven: SecondaryMap<Value, Option<PointerValue<'c>>>,
     results: SecondaryMap<LoopId, Vec<Value>>,
     debug: Option<DebugInfo<'c>>,
+    subnormals: SecondaryMap<Value, bool>,
+    /// Where the processor flushes results: a negative zero that LLVM cannot see, so that adding it flushes an operand.
+    hidden_zero: Option<IntValue<'c>>,
 }
 
 /// Gives the name of the function.
@@ -113,6 +123,8 @@ pub fn emit(
         proven: SecondaryMap::new(),
         results: SecondaryMap::new(),
         debug: style.options.debug.then(|| DebugInfo::new(emitter, function, sources, kernel)).transpose()?,
+        subnormals: floats::subnormals(kernel),
+        hidden_zero: style.flushes_results(kernel).then(|| emitter.assume_flushed_results(function)).transpose()?,
     };
     generator.write(generator.changes, emitter.number(0, 64))?;
     generator.read_frame(layout)?;
@@ -156,7 +168,7 @@ impl<'c> Generator<'_, 'c> {
             match inst.op {
                 Op::Input(_) | Op::Carried | Op::Result(_) => {}
                 Op::Const(ref bits) => self.values[value] = Some(self.emitter.constant(bits, inst.width).into()),
-                Op::Pure(operator) => self.values[value] = Some(self.pure(operator, inst)?),
+                Op::Pure(operator) => self.values[value] = Some(self.pure(operator, value)?),
                 Op::Load(_) | Op::Store(_) => self.access(value)?,
                 Op::Receive(_) | Op::Send(_) => self.channel_call(value)?,
                 Op::Loop(id) => self.run_loop(id)?,
@@ -173,34 +185,22 @@ impl<'c> Generator<'_, 'c> {
         Ok(())
     }
 
-    fn pure(&self, operator: Operator, inst: &Inst) -> Emitted<Held<'c>> {
+    fn pure(&self, operator: Operator, value: Value) -> Emitted<Held<'c>> { let inst = &self.kernel[value];
         let args: Vec<_> = inst.args.iter().map(|&arg| self.held(arg)).collect();
         let [exact, loose]: [Vec<_>; 2] =
             [args.iter().map(|arg| arg.bits).collect(), args.iter().map(|arg| arg.loose).collect()];
         let gives_float = operator.is_float() && inst.width > 1 && !matches!(operator, Operator::FToS | Operator::FToU);
         let mut held = if gives_float && self.style.optimize {
-            let loose = if flushes(&inst.op) {
-                let flush = |(&arg, &bits)| if self.is_flushed(arg) { Ok(bits) } else { self.emitter.flush(bits) };
-                self.emitter
-                    .on_flushed(operator, &inst.args.iter().zip(&loose).map(flush).collect::<Emitted<Vec<_>>>()?)?
-            } else {
-                self.emitter.float_operator(operator, &loose, inst.width)?
-            };
-            Held { bits: self.emitter.with_one_nan(loose)?, loose, shadow: None }
-        } else {
+            self.float(operator, inst)?
+} else {
             self.emitter.operator(operator, if operator.is_float() { &loose } else { &exact }, inst.width)?.into()
         };
         if operator == Operator::Select && exact != loose {
             held.loose = self.emitter.select(exact[0], loose[1], loose[2])?;
         }
-        held.shadow = self.propagate(operator, &args, inst.width)?;
+        held.loose = self.loosely_signed(value)?.unwrap_or(held.loose);
+held.shadow = self.propagate(operator, &args, inst.width)?;
         Ok(held)
-    }
-
-    /// Whether it is sure not to be subnormal.
-    fn is_flushed(&self, value: Value) -> bool {
-        let is_plainly = |&value: &Value| flushes(&self.kernel[value].op) || self.kernel.constant_u64(value) == Some(0);
-        is_plainly(&value) || self.kernel[value].op == Op::Carried && self.kernel[value].args.iter().all(is_plainly)
     }
 
     fn channel_call(&mut self, value: Value) -> Emitted<()> {
@@ -346,10 +346,6 @@ impl<'c> Generator<'_, 'c> {
         self.emitter.builder.build_store(address, whole)?.set_alignment(1).expect("it is a store");
         Ok(())
     }
-}
-
-fn flushes(op: &Op) -> bool {
-    matches!(op, Op::Pure(Operator::FAddFlush | Operator::FMulFlush | Operator::FMulAddFlush))
 }
 
 impl<'c> Merge<'c> {

@@ -187,8 +187,25 @@ pub fn flush(x: Expr<'_>) -> Expr<'_> {
 
 pub fn multiply<'n>(a: Expr<'n>, b: Expr<'n>, device: &Device) -> Expr<'n> {
     let (x, y) = (Float::new(a), Float::new(b));
+    product(x, y, x.times(y, device).normalized().rounded(x.format))
+}
+
+/// For operands that are not subnormal. A product below the least normal is zero.
+pub fn multiply_flushing<'n>(a: Expr<'n>, b: Expr<'n>, device: &Device) -> Expr<'n> {
+    let (x, y) = (Float::new(a), Float::new(b));
+    let Real { exponent, significand } = x.times(y, device);
+    let is_small = !significand.sign();
+    let significand = with_sticky(is_small.select(significand.shift_up(1), significand), x.format.fraction + 3);
+    let above_least = (exponent - is_small.resize(exponent.width())).plus(x.format.bias() as i64 - 1);
+    let rounds_to_least = above_least.all() & significand.above(1).all();
+    let rounded = round(x.format, above_least, significand);
+    let tiny = rounded.like(1 << x.format.fraction).when(rounds_to_least);
+    product(x, y, above_least.sign().select(tiny, rounded).when(significand.sign()))
+}
+
+fn product<'n>(x: Float<'n>, y: Float<'n>, magnitude: Expr<'n>) -> Expr<'n> {
     let is_nan = x.is_nan | y.is_nan | x.is_infinite & y.is_zero | x.is_zero & y.is_infinite;
-    special(x.times(y, device).normalized().rounded(x.format), x.sign ^ y.sign, x.is_infinite | y.is_infinite, is_nan)
+    special(magnitude, x.sign ^ y.sign, x.is_infinite | y.is_infinite, is_nan)
 }
 
 pub fn fused_multiply_add<'n>(a: Expr<'n>, b: Expr<'n>, c: Expr<'n>, device: &Device) -> Expr<'n> {

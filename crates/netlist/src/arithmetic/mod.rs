@@ -14,7 +14,7 @@ pub(crate) fn expand<'n>(key: &UnitKey, args: &[Expr<'n>], device: &Device) -> E
     let (operator, width, a) = (key.operator, key.width, args[0]);
     let add = if key.is_urgent { float::add_quickly } else { float::add };
     let flushed_sum = |a, b| float::flush(add(float::flush(a), float::flush(b)));
-    let flushed_product = || float::flush(float::multiply(float::flush(a), float::flush(args[1]), device));
+    let flushed_product = || float::multiply_flushing(float::flush(a), float::flush(args[1]), device);
     match operator {
         Mul | SMul => integer::multiply(a, args[1], width, operator == SMul, device),
         UDiv => integer::divide(a, args[1]).0,

@@ -27,7 +27,7 @@ extern "C" fn call_host(caller: &mut Caller, call: u64, site: u64, first: u64, s
     // Safety: the code generator makes the mailbox as large as any call of the kernel needs.
     let mailbox = unsafe { std::slice::from_raw_parts_mut(mailbox, mailbox_bytes(caller.kernel, call, site)) };
     let _mode = FloatMode::standard();
-caller.host.call(call, site, [first, second], mailbox)
+    caller.host.call(call, site, [first, second], mailbox)
 }
 
 /// A kernel as native code.
@@ -36,8 +36,8 @@ pub struct Compiled {
     kernel: usize,
     layout: Layout,
     entry: Entry,
-flushes_results: bool,
-_code: Mutex<Code>,
+    flushes_results: bool,
+    _code: Mutex<Code>,
 }
 
 impl Compiled {
@@ -50,7 +50,14 @@ impl Compiled {
         });
         // Safety: the function was emitted with this type.
         let entry = unsafe { std::mem::transmute::<usize, Entry>(code.address(&name)) };
-        Self { kernel: index, flushes_results: style.flushes_results(kernel), program, layout, entry, _code: code.into() }
+        Self {
+            kernel: index,
+            flushes_results: style.flushes_results(kernel),
+            program,
+            layout,
+            entry,
+            _code: code.into(),
+        }
     }
 
     /// Unoptimised code has a place on the stack for each value.
@@ -93,7 +100,7 @@ impl Bound {
         let mut scratch = vec![0u128; layout.scratch_bytes.div_ceil(size_of::<u128>())];
         let mut caller = Caller { kernel: &program.kernels[*kernel], host };
         let _mode = flushes_results.then(FloatMode::flushing_results);
-// Safety: the frame and the scratch block have the layout that the code was made for, and the code checks
+        // Safety: the frame and the scratch block have the layout that the code was made for, and the code checks
         // every access against the sizes in them.
         unsafe { entry(&mut caller, self.frame.as_ptr(), scratch.as_mut_ptr(), first, last) }
     }

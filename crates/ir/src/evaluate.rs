@@ -82,7 +82,8 @@ impl Operator {
             let exact = if plain == FMul { a * b } else { a + b };
             // Twice the result still has all its digits where the result is just below the least normal.
             let doubled = encode(2.0 * exact, width);
-            let is_tiny = doubled & FloatFormat::of_width(width).infinity() < 2 << FloatFormat::of_width(width).fraction;
+            let is_tiny =
+                doubled & FloatFormat::of_width(width).infinity() < 2 << FloatFormat::of_width(width).fraction;
             return if is_tiny { doubled & 1 << (width - 1) } else { encode(exact, width) };
         }
         // A double holds over twice a float's digits, so rounding through it is rounding once, except as noted below.

@@ -23,7 +23,7 @@ impl Executable {
         let board = log.check(binary.board().and_then(|built_for| settings.board(Some(built_for))).map_err(failed))?;
         let options = Options { check: settings.check, debug: settings.debug || binary.has_option("-g") };
         let purpose = match settings.target {
-            Target::Emulator if options.check || options.debug => Purpose::Checking,
+            Target::Emulator | Target::Interpreter if options.check || options.debug => Purpose::Checking,
             Target::Emulator => Purpose::Emulation,
             _ => Purpose::Hardware,
         };

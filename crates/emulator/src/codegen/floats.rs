@@ -98,7 +98,8 @@ impl<'c> Generator<'_, 'c> {
         // The last place of this sum is that of a subnormal `float`.
         let tiny = emitter.float_operator(FAdd, &[magnitude, real(2f64.powi(52 - 149))], 64)?;
         let rounded = emitter.float_operator(FConvert, &[wide], 32)?;
-        let signed = self.apply(Or, emitter.resize(tiny, 32, false)?, self.apply(And, rounded, emitter.number(SIGN, 32))?)?;
+        let signed =
+            self.apply(Or, emitter.resize(tiny, 32, false)?, self.apply(And, rounded, emitter.number(SIGN, 32))?)?;
         emitter.select(is_tiny, signed, rounded)
     }
 

@@ -67,7 +67,9 @@ impl<'c> Generator<'_, 'c> {
         builder.position_at_end(head);
         let mut carried = Vec::new();
         for (value, initial) in initial {
-            let is_loose = self.style.optimize && matches!(kernel[value].width, 32 | 64) && may_be_float(kernel, kernel[value].args[1]);
+            let is_loose = self.style.optimize
+                && matches!(kernel[value].width, 32 | 64)
+                && may_be_float(kernel, kernel[value].args[1]);
             let merge = self.merge(kernel[value].width, is_loose)?;
             self.add_source(&merge, initial, before);
             self.values[value] = Some(merge.held());
@@ -136,4 +138,3 @@ impl<'c> Generator<'_, 'c> {
         Ok(streak)
     }
 }
-

@@ -27,8 +27,10 @@ pub struct Style {
 }
 
 impl Style {
-/// Whether the code must run with the processor flushing results.
-pub fn flushes_results(self, kernel: &Kernel) -> bool { self.optimize && floats::suits_flushing_mode(kernel) }
+    /// Whether the code must run with the processor flushing results.
+    pub fn flushes_results(self, kernel: &Kernel) -> bool {
+        self.optimize && floats::suits_flushing_mode(kernel)
+    }
 }
 
 /// What an instruction has given.
@@ -185,21 +187,22 @@ impl<'c> Generator<'_, 'c> {
         Ok(())
     }
 
-    fn pure(&self, operator: Operator, value: Value) -> Emitted<Held<'c>> { let inst = &self.kernel[value];
+    fn pure(&self, operator: Operator, value: Value) -> Emitted<Held<'c>> {
+        let inst = &self.kernel[value];
         let args: Vec<_> = inst.args.iter().map(|&arg| self.held(arg)).collect();
         let [exact, loose]: [Vec<_>; 2] =
             [args.iter().map(|arg| arg.bits).collect(), args.iter().map(|arg| arg.loose).collect()];
         let gives_float = operator.is_float() && inst.width > 1 && !matches!(operator, Operator::FToS | Operator::FToU);
         let mut held = if gives_float && self.style.optimize {
             self.float(operator, inst)?
-} else {
+        } else {
             self.emitter.operator(operator, if operator.is_float() { &loose } else { &exact }, inst.width)?.into()
         };
         if operator == Operator::Select && exact != loose {
             held.loose = self.emitter.select(exact[0], loose[1], loose[2])?;
         }
         held.loose = self.loosely_signed(value)?.unwrap_or(held.loose);
-held.shadow = self.propagate(operator, &args, inst.width)?;
+        held.shadow = self.propagate(operator, &args, inst.width)?;
         Ok(held)
     }
 

@@ -96,7 +96,8 @@ impl Writer {
             range = format!(" global={},{rows} group={group},{}", group * groups, self.pick(&[1, rows]));
             if range.ends_with(",1") && self.one_in(2) {
                 self.note("attributes");
-                head = mark(Sort::Statement, format!("__attribute__((reqd_work_group_size({group}, 1, 1)))\n"));
+                let lanes = if group % 2 == 0 && self.one_in(2) { ", num_simd_work_items(2)" } else { "" };
+                head = mark(Sort::Statement, format!("__attribute__((reqd_work_group_size({group}, 1, 1){lanes}))\n"));
             }
             body += "const uint id = get_global_id(1) * get_global_size(0) + get_global_id(0);\n";
             body += "const uint items = get_global_size(0) * get_global_size(1);\n";
@@ -133,6 +134,9 @@ impl Writer {
         if self.features.contains("structs") {
             file += "\ntypedef struct { uint key; ushort low; uchar tag[2]; } Record;\n";
         }
+        if self.features.contains("helper functions") {
+            file += crate::idiom::HELPERS;
+        }
         if self.features.contains("channels") {
             file += &self.server();
         }
@@ -142,13 +146,17 @@ impl Writer {
     /// An autorun kernel that answers requests. PoCL, which has no channels, computes the answer in place.
     fn server(&mut self) -> String {
         let [requests, replies] = [(); 2].map(|()| self.pick(&[0, 1, 2, 5, 40]));
+        let answer = self.pick(&[
+            "read_channel_intel(replies)",
+            "({ bool got; do held = read_channel_nb_intel(replies, &got); while (!got); held; })",
+        ]);
         format!(
             "\n#ifdef INTELFPGA_CL\n#pragma OPENCL EXTENSION cl_intel_channels : enable\n\
              channel uint requests __attribute__((depth({requests})));\n\
              channel uint replies __attribute__((depth({replies})));\n\
              __attribute__((max_global_work_dim(0), autorun)) __kernel void serve(void) {{\n\
              while (true) write_channel_intel(replies, read_channel_intel(requests) * 3 + 1);\n}}\n\
-             #define ASK(x) write_channel_intel(requests, x)\n#define ANSWER() read_channel_intel(replies)\n\
+             #define ASK(x) write_channel_intel(requests, x)\n#define ANSWER() {answer}\n\
              #else\n#define ASK(x) held = (x) * 3 + 1\n#define ANSWER() held\n#endif\n"
         )
     }
@@ -202,7 +210,19 @@ impl Writer {
         let mut attribute = String::new();
         if sizes.iter().all(|size| size.is_power_of_two()) && self.one_in(3) {
             self.note("attributes");
-            let choices = ["register", "memory", "numbanks(2)", "numbanks(4)", "singlepump", "doublepump"];
+            let choices = [
+                "register",
+                "memory",
+                "numbanks(2)",
+                "numbanks(4)",
+                "numbanks(3)",
+                "bankwidth(8)",
+                "max_replicates(1)",
+                "private_copies(2)",
+                "memory(\"MLAB\")",
+                "memory(\"BLOCK_RAM\")",
+                "doublepump",
+            ];
             attribute = mark(Sort::Statement, format!(" __attribute__(({}))", self.pick(&choices)));
         }
         let count: u32 = sizes.iter().product();

@@ -1,20 +1,24 @@
 //! Compares the engines on random kernels, and shrinks each failure to a kernel test. See `docs/testing.md`.
 
+#[allow(dead_code)]
 #[path = "../kernels/case.rs"]
 mod case;
-#[path = "../kernels/check.rs"]
-mod check;
+mod compare;
 mod draft;
+#[allow(dead_code)]
+#[path = "../kernels/execute.rs"]
+mod execute;
 mod expression;
+mod idiom;
 mod kernel;
 #[path = "../kernels/pocl.rs"]
 mod pocl;
 mod statement;
 
-use case::Case;
+use compare::POCL;
 use draft::Draft;
 use libtest_mimic::{Arguments, Failed, Trial};
-use sluice_runtime::Target;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -23,8 +27,7 @@ use std::time::{Duration, Instant};
 
 /// Marks the child process that checks one file, so that a crash or a hang is a finding like any other.
 const CHILD: &str = "--check-one";
-const PATIENCE: Duration = Duration::from_secs(300);
-const POCL: &str = "PoCL";
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// How many kernels had each feature, and how many agreed on each engine.
 static TALLY: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
@@ -37,9 +40,9 @@ fn main() -> ExitCode {
     if let [_, flag, path, judges @ ..] = &std::env::args().collect::<Vec<_>>()[..]
         && flag == CHILD
     {
-        return check_here(path.as_ref(), judges).map_or_else(
+        return compare::compare(path.as_ref(), judges).map_or_else(
             |failure| {
-                eprintln!("{}", failure.message().unwrap_or_default());
+                eprintln!("{failure}");
                 ExitCode::FAILURE
             },
             |()| ExitCode::SUCCESS,
@@ -52,13 +55,6 @@ fn main() -> ExitCode {
         println!("{kernels:>7}  {what}");
     }
     conclusion.exit_code()
-}
-
-fn check_here(path: &Path, judges: &[String]) -> Result<(), Failed> {
-    let mut case = Case::read(path);
-    case.is_portable = judges.iter().any(|judge| judge == POCL);
-    let board = &Case::boards_of(path)[0];
-    judges.iter().filter(|judge| *judge != POCL).try_for_each(|engine| check::check(&case, board, engine.parse()?))
 }
 
 /// What went wrong with a kernel, if anything did.
@@ -96,10 +92,14 @@ fn symptom(fault: &str) -> String {
 
 fn try_seed(seed: u64) -> Result<(), Failed> {
     let kernel::Generated { draft, features } = kernel::generate(seed);
-    let mut judges = vec![POCL.to_owned(), Target::Simulator.to_string(), Target::Emulator.to_string()];
-    if (seed + 1).is_multiple_of(setting("FUZZ_RTL_EVERY", 50)) {
-        judges.push(Target::Verilog.to_string());
-    }
+    let sampled = [
+        ("sim", "FUZZ_SIM_EVERY", 1),
+        ("emu", "FUZZ_EMU_EVERY", 1),
+        (POCL, "FUZZ_POCL_EVERY", 1),
+        ("rtl", "FUZZ_RTL_EVERY", 50),
+    ];
+    let is_due = |(_, name, every): &(&str, &str, u64)| (seed + 1).is_multiple_of(setting(name, *every));
+    let mut judges: Vec<String> = sampled.into_iter().filter(is_due).map(|(engine, ..)| engine.into()).collect();
     let Some(first) = fault(&draft, &judges) else {
         let engines = judges.iter().map(|judge| format!("agreed on {judge}"));
         for what in engines.chain(features.iter().map(|feature| format!("with {feature}"))) {
@@ -107,9 +107,8 @@ fn try_seed(seed: u64) -> Result<(), Failed> {
         }
         return Ok(());
     };
-    // Only the first engine that fails is needed from here on, and PoCL only if it disagreed.
-    judges.retain(|judge| judge != POCL || first.contains(POCL));
-    if let Some(engine) = judges.iter().position(|judge| first.contains(&format!(": {judge} with"))) {
+    // Only the engine that fails is needed from here on.
+    if let Some(engine) = judges.iter().position(|judge| first.contains(&format!("on {judge}: "))) {
         judges = vec![judges.swap_remove(engine)];
     }
     let mut last = first.clone();

@@ -4,7 +4,9 @@ use crate::draft::{Sort, mark};
 use crate::kernel::{MOST_TRIPS, Scope, Writer};
 
 /// Keeps a run short even when each access waits for the one before.
-const MOST_RUNS: u32 = 200;
+const MOST_RUNS: u32 = 300;
+/// Enough to fill the queues of a loop.
+const LONG_TRIPS: u32 = 11 * MOST_TRIPS;
 
 impl Writer {
     fn block(&mut self, scope: Scope) -> String {
@@ -42,7 +44,7 @@ impl Writer {
             12 | 13 | 17 if self.has_floats => {
                 format!("f{} = clamp({}, -1e6f, 1e6f) + 0.75f;\n", self.random.u8(..2), self.float(2))
             }
-            14 => self.idiom(),
+            14 | 21 | 22 => self.idiom(),
             15..=19 => format!("{} {} {};\n", self.element(1), self.pick(&["=", "=", "^=", "|="]), self.integer(2)),
             _ => format!("{} {} {};\n", self.variable(), self.pick(&["=", "+=", "+=", "^="]), self.integer(2)),
         };
@@ -83,6 +85,10 @@ impl Writer {
                 let (outer, most) = self.pick(&self.counters.clone());
                 (outer, most, true)
             }
+            5 if scope.runs * LONG_TRIPS <= MOST_RUNS => {
+                self.note("long loops");
+                (self.pick(&["(int)n * 11", "99", "64"]).into(), LONG_TRIPS, true)
+            }
             2..=4 => (self.pick(&["(int)n", "(int)m"]).into(), MOST_TRIPS, true),
             _ => {
                 let trips = self.random.u32(1..=8);
@@ -104,7 +110,7 @@ impl Writer {
         let pragma = if form == 4 {
             String::new()
         } else {
-            self.pragma(bound.parse::<u32>().is_ok() && is_counted && !may_jump)
+            self.pragma(bound.parse::<u32>().is_ok() && trips < LONG_TRIPS && is_counted)
         };
         let is_uniform = scope.is_uniform && is_counted && !may_jump;
         self.counters.push((i, trips));
@@ -120,6 +126,7 @@ impl Writer {
         let others = [
             "unroll 2",
             "unroll 3",
+            "unroll 4",
             "loop_coalesce",
             "max_concurrency 1",
             "max_concurrency 2",
@@ -148,35 +155,5 @@ impl Writer {
         let (sent, into, step) = (self.integer(1), self.variable(), self.random.u8(1..4));
         let barrier = "barrier(CLK_LOCAL_MEM_FENCE);\n";
         format!("tile[peer] = {sent};\n{barrier}{into} += tile[(peer + {step}) % peers];\n{barrier}")
-    }
-
-    /// Shapes that the compiler treats in their own way, and that chance seldom writes.
-    fn idiom(&mut self) -> String {
-        let at = self.random.usize(..self.arrays.len());
-        let (name, sizes) = (self.arrays[at].name.clone(), self.arrays[at].sizes.clone());
-        let (is_global, field) = (self.arrays[at].is_global, self.arrays[at].field);
-        match (&sizes[..], self.random.u8(..4)) {
-            (&[size], 0..=2) if !is_global => {
-                self.note("shift registers");
-                let shift = format!("for (int k = {size} - 1; k > 0; k--) {name}[k] = {name}[k - 1];");
-                format!("#pragma unroll\n{shift}\n{name}[0]{field} = {};\n", self.integer(1))
-            }
-            (_, 0) => {
-                self.note("ivdep");
-                let lag = self.random.u8(1..6);
-                let (to, from) = (self.own_share(&format!("k + {lag}")), self.own_share("k"));
-                format!("#pragma ivdep safelen({lag})\nfor (int k = 0; k < 7; k++) a{to} = a{from} + v0;\n")
-            }
-            (_, 1) => {
-                self.note("pointer selects");
-                let place = self.own_share("v1 & 7");
-                format!("({} ? a : b){place} += {};\n", self.condition(0), self.integer(1))
-            }
-            _ => {
-                self.note("read-modify-write");
-                let element = self.element_of(at, 1);
-                format!("{element} += 1u;\n")
-            }
-        }
     }
 }

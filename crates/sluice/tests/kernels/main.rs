@@ -2,6 +2,7 @@
 
 mod case;
 mod check;
+mod execute;
 mod pocl;
 
 use case::Case;

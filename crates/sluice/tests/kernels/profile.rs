@@ -1,7 +1,7 @@
 //! Checks the claims that a case makes about its profile, and that every cycle has one cause.
 
-use super::execute;
 use crate::case::{Case, check_claim};
+use crate::execute::execute;
 use libtest_mimic::Failed;
 use sluice_compiler::{Binary, Log};
 use sluice_report::profile::{Profile, timeline_path};

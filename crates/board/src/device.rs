@@ -44,6 +44,7 @@ pub struct Device {
     /// The arguments that select this part, where nextpnr can route it.
     #[serde(default)]
     pub nextpnr: Vec<String>,
+    pub fabric: Fabric,
     pub capacity: Resources,
     pub delays: Delays,
 }
@@ -80,6 +81,18 @@ impl Family {
             _ => "M20K",
         }
     }
+}
+
+/// The rectangle of the chip in which compute units are given regions, in the tiles of its place-and-route tool.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fabric {
+    pub origin: [u32; 2],
+    pub size: [u32; 2],
+    /// The mean over the rectangle, whose RAM and DSP blocks have none.
+    pub luts_per_tile: u32,
+    #[serde(default)]
+    pub rows_without_logic: Vec<u32>,
 }
 
 /// A mode of a DSP block: how many square multipliers of this size it gives.

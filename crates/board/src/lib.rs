@@ -4,7 +4,7 @@ mod device;
 mod memory;
 mod vendor;
 
-pub use device::{Delays, Device, Family, Multiplier, Resources};
+pub use device::{Delays, Device, Fabric, Family, Multiplier, Resources};
 pub use memory::{DramTimings, GlobalMemory};
 
 use serde::{Deserialize, Serialize};

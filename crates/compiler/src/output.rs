@@ -124,6 +124,11 @@ fn as_bytes(texts: impl IntoIterator<Item = (String, String)>) -> Vec<(String, V
 
 /// Synthesises a build, routes it if there is a seed, and adds the result to its report.
 pub fn synthesize(folder: &Path, route: Option<u64>) -> Result<Synthesis, String> {
+    synthesize_with(folder, route, true)
+}
+
+/// Unless it `uses_regions`, the placer puts compute units where it likes.
+pub fn synthesize_with(folder: &Path, route: Option<u64>, uses_regions: bool) -> Result<Synthesis, String> {
     let (report, binary) = open(folder)?;
     let job = synth::Job {
         verilog: &generated_verilog(folder)?,
@@ -131,6 +136,8 @@ pub fn synthesize(folder: &Path, route: Option<u64>) -> Result<Synthesis, String
         board: &binary.board()?,
         route,
     };
-    let synthesis = synth::synthesize(&job, &folder.join("synth"))?;
+    let regions = if uses_regions { &report.regions[..] } else { &[] };
+    let mut synthesis = synth::synthesize_in_regions(&job, regions, &folder.join("synth"))?;
+    synthesis.links = report.links(&synthesis.placement);
     record(folder, &report, &synthesis, Vec::new()).map(|()| synthesis)
 }

@@ -5,6 +5,7 @@ pub mod files;
 mod harness;
 mod nextpnr;
 mod origin;
+pub mod placement;
 pub mod quartus;
 pub mod synth;
 pub mod tool;

@@ -70,21 +70,35 @@ fn origin<'a>(name: &'a str, statements: &'a HashMap<&str, Place>) -> Option<(us
         .find_map(|end| Some((name.len() - end, &name[..end], statements.get(&name[start..end])?)))
 }
 
-/// The centre of each instance that the Verilog marks as a compute unit.
-pub fn placement(verilog: &[(String, String)], routed: &Routed) -> Vec<Placement> {
-    let unit = |line: &str| {
+/// An instance that the Verilog marks as a compute unit.
+pub struct ComputeUnit<'a> {
+    pub instance: &'a str,
+    pub kernel: &'a str,
+    pub id: [u32; 3],
+}
+
+pub fn compute_units(verilog: &[(String, String)]) -> impl Iterator<Item = ComputeUnit<'_>> {
+    verilog.iter().flat_map(|(_, text)| text.lines()).filter_map(|line| {
         let (code, mark) = line.split_once(" ( // Compute unit ")?;
         let (id, kernel) = mark.split_once(" of ")?;
-        let prefix = format!("{}.", code.rsplit(' ').next()?);
-        let places: Vec<_> = routed.places().filter(|(name, _)| name.starts_with(&prefix)).map(|(_, at)| at).collect();
-        let centre = |axis: usize| places.iter().map(|at| f64::from(at[axis])).sum::<f64>() / places.len() as f64;
-        let compute_id = serde_json::from_str(id).ok().filter(|_| !places.is_empty())?;
-        let mut counts = BTreeMap::new();
-        places.iter().for_each(|&at| *counts.entry(at).or_default() += 1);
-        let tiles = counts.into_iter().map(|([x, y], cells)| [x, y, cells]).collect();
-        Some(Placement { kernel: kernel.into(), compute_id, x: centre(0), y: centre(1), tiles })
+        Some(ComputeUnit { instance: code.rsplit(' ').next()?, kernel, id: serde_json::from_str(id).ok()? })
+    })
+}
+
+/// The tiles and the centre of each compute unit.
+pub fn placement(verilog: &[(String, String)], routed: &Routed) -> Vec<Placement> {
+    let mut by_instance = HashMap::<&str, BTreeMap<[u32; 2], u32>>::new();
+    for (instance, tile) in routed.places().filter_map(|(name, tile)| Some((name.split_once('.')?.0, tile))) {
+        *by_instance.entry(instance).or_default().entry(tile).or_default() += 1;
+    }
+    let place = |unit: ComputeUnit| {
+        let tiles: Vec<_> = by_instance.get(unit.instance)?.iter().map(|(&[x, y], &cells)| [x, y, cells]).collect();
+        let sum =
+            |weight: &dyn Fn(&[u32; 3]) -> u32| tiles.iter().map(|tile| f64::from(weight(tile) * tile[2])).sum::<f64>();
+        let [x, y] = [0, 1].map(|axis| sum(&|tile| tile[axis]) / sum(&|_| 1));
+        Some(Placement { kernel: unit.kernel.into(), compute_id: unit.id, x, y, tiles })
     };
-    verilog.iter().flat_map(|(_, text)| text.lines()).filter_map(unit).collect()
+    compute_units(verilog).filter_map(place).collect()
 }
 
 #[cfg(test)]

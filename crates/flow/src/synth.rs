@@ -1,8 +1,8 @@
 //! Synthesis with Yosys, and place and route with nextpnr.
 
-use crate::{harness, nextpnr, origin, yosys};
+use crate::{harness, nextpnr, origin, placement, yosys};
 use sluice_board::Board;
-use sluice_report::Synthesis;
+use sluice_report::{Region, Synthesis};
 use std::path::Path;
 
 pub struct Job<'a> {
@@ -16,12 +16,20 @@ pub struct Job<'a> {
 
 /// Works in `folder`, and leaves the tools' logs there.
 pub fn synthesize(job: &Job, folder: &Path) -> Result<Synthesis, String> {
+    synthesize_in_regions(job, &[], folder)
+}
+
+/// The same, with compute units held in their regions.
+pub fn synthesize_in_regions(job: &Job, regions: &[Region], folder: &Path) -> Result<Synthesis, String> {
     let device = &job.board.device;
     job.route.map_or(Ok(()), |_| nextpnr::check(device))?;
     let mut mapped = yosys::map(job.verilog, job.top, device, folder)?;
     let mut synthesis = Synthesis { tool: mapped.creator().into(), area: mapped.area(device), ..Synthesis::default() };
     if let Some(seed) = job.route {
-        harness::wrap(&mut mapped.json["modules"][job.top]);
+        let module = &mut mapped.json["modules"][job.top];
+        placement::anchor(module, regions, job.verilog, device);
+        harness::wrap(module);
+        synthesis.uses_regions = !regions.is_empty();
         let routed = nextpnr::route(&mapped.json, device, job.board.clock_mhz, seed, folder)?;
         synthesis.tool += " and nextpnr-ecp5";
         synthesis.fmax_mhz = routed.clocks().into_values().reduce(f64::min);

@@ -14,7 +14,8 @@ pub struct Mapped {
     pub top: String,
 }
 
-/// Works in `folder`, and leaves its log there. Paths are relative, as the WebAssembly build needs.
+/// Works in `folder`, and leaves its log there. A result that is there already for the same inputs is used again.
+/// Paths are relative, as the WebAssembly build needs.
 pub fn map(verilog: &[(String, String)], top: &str, device: &Device, folder: &Path) -> Result<Mapped, String> {
     let script = match device.family {
         Family::Ecp5 => "synth_ecp5",
@@ -33,7 +34,14 @@ pub fn map(verilog: &[(String, String)], top: &str, device: &Device, folder: &Pa
     verilog.iter().try_for_each(|(name, text)| files::write(&folder.join("rtl").join(name), text))?;
     let sources: String = verilog.iter().map(|(name, _)| format!(" rtl/{name}")).collect();
     let script = format!("read_verilog{sources}; {script} -top {top}; write_json design.json");
-    run(YOSYS.command()?.current_dir(folder).args(["-q", "-l", "yosys.log", "-p", &script]))?;
+    let version = run(YOSYS.command()?.arg("--version"))?;
+    let inputs = blake3::hash(format!("{:?}", (version, &script, verilog)).as_bytes()).to_hex();
+    let stamp = folder.join("design.inputs");
+    if !files::read_text(&stamp).is_ok_and(|known| known == *inputs && folder.join("design.json").is_file()) {
+        files::write(&stamp, "")?;
+        run(YOSYS.command()?.current_dir(folder).args(["-q", "-l", "yosys.log", "-p", &script]))?;
+        files::write(&stamp, &*inputs)?;
+    }
     Ok(Mapped { json: files::read_json(&folder.join("design.json"))?, top: top.into() })
 }
 

@@ -4,6 +4,7 @@
 //! islands, `schedule` times each, `sizing` sets the depth of each queue, and `lower` builds the cells. `plan` tries
 //! these steps with other strategies for the loops that miss II 1.
 
+mod balance;
 mod coalesce;
 mod describe;
 mod facts;
@@ -18,6 +19,7 @@ mod plan;
 mod ports;
 mod pragmas;
 mod refusals;
+mod regions;
 mod schedule;
 mod sharing;
 mod sites;
@@ -49,8 +51,9 @@ pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, D
     let units = Units::new(board);
     let kernels = ports::arrange(&program.kernels, &board.device);
     let facts: Vec<_> = kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();
-    let plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
+    let mut plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
     plans.iter().try_for_each(|plan| refusals::unreachable_interval(plan, program))?;
+    balance::paths(&mut plans, program);
     let mut built = lower::design(program, &plans, board, &units);
     let (ledger, diagnostics) = fit::settle(&mut built.netlist, board);
     let report = describe::report(name, program, board, &plans, &built, &ledger);

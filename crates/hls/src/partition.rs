@@ -109,6 +109,7 @@ pub fn cut(graph: &mut Dataflow, facts: &Facts, strategies: &Strategies) -> Part
             | Kind::Call(_)
             | Kind::Answer(_)
             | Kind::Take(_)
+            | Kind::Poll(_)
             | Kind::Audit(_) => _ = cutter.need_at_home(value),
             Kind::Loop(id) => cutter.start_loop(id, value),
             _ => {}

@@ -96,6 +96,11 @@ impl Context<'_> {
             Kind::Send(_) => Timing::logic(delays.lut + delays.carry),
             Kind::Request(_) => Timing::logic(delays.lut),
             Kind::Call(_) => Timing::logic(delays.lut),
+            // The word may come straight from a LUT RAM, and pass the choice of a replay.
+            Kind::Poll(site) => {
+                let has_exit = self.graph[node].scope.is_some_and(|id| self.graph.controls[id].exit.is_some());
+                Timing::logic(delays.lut_ram + delays.lut * u32::from(has_exit && !self.facts.sites[site].is_send))
+            }
             _ => Timing::default(),
         }
     }
@@ -187,6 +192,10 @@ impl Problem {
                     exit.iter()
                         .filter(|_| graph.lasting.contains(state))
                         .for_each(|exit| add(exit, node, 0, 0, Cause::Exit));
+                }
+                // The test may need the poll, so a send waits only for that of the iteration before. A receive is replayed.
+                (Kind::Poll(site), Some(exit)) if context.facts.sites[*site].is_send => {
+                    add(exit, node, 1, 1, Cause::Exit)
                 }
                 (Kind::Write(_) | Kind::Request(_) | Kind::Call(_) | Kind::Send(_), Some(exit)) => {
                     add(exit, node, 0, 0, Cause::Exit)

@@ -1,7 +1,7 @@
 //! Sets the depth of every queue in one pass, so that paths which part and meet again hold equally many tokens.
 
 use crate::facts::Facts;
-use crate::graph::{Dataflow, Kind, Strategies, TICKET_BITS};
+use crate::graph::{Dataflow, Kind, Node, Strategies, TICKET_BITS};
 use crate::partition::{Flow, Link, Partition};
 use crate::schedule::Schedule;
 use cranelift_entity::SecondaryMap;
@@ -16,7 +16,7 @@ const LOAD_OVERHEAD: u64 = crate::memory::MAX_BURST_AGE + 24;
 const STORE_LATENCY: u64 = 14;
 /// Entries beyond those in flight that keep a queue streaming.
 const SLACK: u64 = 3;
-const MAX_DEPTH: u64 = 2048;
+pub const MAX_DEPTH: u64 = 2048;
 
 pub struct Sizes {
     /// The cycle at which each island admits its first token, if nothing stalls.
@@ -61,11 +61,7 @@ impl Sizer<'_> {
         self.set_paces(&mut sizes, true);
         sizes.depths = self.partition.links.iter().map(|link| self.depth(link, &sizes)).collect();
         sizes.unit_tokens = vec![1; self.facts.groups.len()];
-        for (call, node) in self.graph.nodes.iter().filter(|(_, node)| self.is_send(&node.kind)) {
-            if let (&Kind::Call(site), Some(id)) = (&node.kind, node.scope) {
-                sizes.site_leads[site] = self.lead(call, id, &sizes);
-            }
-        }
+        self.set_leads(&mut sizes);
         for (reply, node) in &self.graph.nodes {
             if let (Kind::Reply(index) | Kind::Answer(index), Some(id)) = (&node.kind, node.scope) {
                 let wait = sizes.start[self.partition.home(self.graph, reply)] - self.time(node.after[0], &sizes);
@@ -183,14 +179,16 @@ impl Sizer<'_> {
     }
 
     /// The calls that a send holds while its loop's later sends are computed, so that a reader of both is not starved.
-    fn lead(&self, call: Value, id: LoopId, sizes: &Sizes) -> u32 {
-        let sends = self.graph.nodes.iter().filter(|(_, node)| node.scope == Some(id) && self.is_send(&node.kind));
-        let latest = sends.map(|(other, _)| self.time(other, sizes)).max().unwrap_or(0);
-        latest.saturating_sub(self.time(call, sizes)).div_ceil(sizes.pace[id]).min(MAX_DEPTH) as u32
-    }
-
-    fn is_send(&self, kind: &Kind) -> bool {
-        matches!(*kind, Kind::Call(site) if self.facts.sites[site].is_send)
+    fn set_leads(&self, sizes: &mut Sizes) {
+        let send = |(call, node): (Value, &Node)| match node.kind {
+            Kind::Call(site) if self.facts.sites[site].is_send => Some((site, node.scope?, self.time(call, sizes))),
+            _ => None,
+        };
+        let (sends, mut latest) = (Vec::from_iter(self.graph.nodes.iter().filter_map(send)), SecondaryMap::new());
+        sends.iter().for_each(|&(_, id, time)| latest[id] = time.max(latest[id]));
+        for (site, id, time) in sends {
+            sizes.site_leads[site] = (latest[id] - time).div_ceil(sizes.pace[id]).min(MAX_DEPTH) as u32;
+        }
     }
 
     fn arrival(&self, link: &Link, sizes: &Sizes) -> Option<u64> {

@@ -59,6 +59,7 @@ impl Net {
             pos: Pos::default(),
             storage: None,
             compute_unit: None,
+            late_reset: None,
         });
         Self {
             device: device.clone(),
@@ -95,6 +96,7 @@ impl Net {
             pos,
             storage,
             compute_unit: None,
+            late_reset: None,
         })
     }
 
@@ -109,6 +111,11 @@ impl Net {
 
     pub fn mark_compute_unit(&self, kernel: &str, compute_id: [u32; 3]) {
         self.netlist.borrow_mut().modules[self.module.get()].compute_unit = Some((kernel.into(), compute_id));
+    }
+
+    /// Sets the [`Module::late_reset`] of the current module, which is just below the top.
+    pub fn reset_from(&self, register: Option<Expr>) {
+        self.netlist.borrow_mut().modules[self.module.get()].late_reset = register.map(|register| register.value);
     }
 
     pub fn inside<T>(&self, module: ModuleId, build: impl FnOnce() -> T) -> T {

@@ -73,6 +73,9 @@ pub struct Module {
     pub storage: Option<Implementation>,
     /// The kernel and compute id, if the module is one whole compute unit.
     pub compute_unit: Option<(String, [u32; 3])>,
+    /// A register of the top module that repeats the reset some cycles later. Hardware resets the module with it, and
+    /// simulation need not, so the module must be idle and unseen until then.
+    pub late_reset: Option<Value>,
 }
 
 /// An address at or past `depth` reads anything and writes nothing.
@@ -131,6 +134,7 @@ impl Netlist {
         let mut writes: SecondaryMap<RamId, Option<Value>> = SecondaryMap::new();
         let mut roots: Vec<Value> = self.outputs.iter().map(|&(_, value)| value).collect();
         roots.extend(self.observed.iter().filter(|_| with_checks));
+        roots.extend(self.modules.values().filter_map(|module| module.late_reset));
         for (value, cell) in &self.cells {
             match cell.kind {
                 Kind::Write(ram) => writes[ram] = Some(value),

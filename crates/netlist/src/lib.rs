@@ -5,6 +5,7 @@ mod arithmetic;
 pub mod budget;
 mod builder;
 mod cell;
+pub mod copies;
 mod fifo;
 pub mod interface;
 mod pipeline;

@@ -22,6 +22,9 @@ pub struct Report {
     pub bandwidths: Vec<Bandwidth>,
     pub channels: Vec<Channel>,
     pub kernels: Vec<Kernel>,
+    /// Empty unless autorun kernels form an array that fits the chip.
+    #[serde(default)]
+    pub regions: Vec<Region>,
     /// In the order of kernel and line. They add up to `area`.
     pub uses: Vec<Use>,
     pub schedules: Vec<Schedule>,

@@ -1,6 +1,6 @@
 //! The contents of `synth.json`.
 
-use crate::{Area, Place};
+use crate::{Area, Link, Place};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display, Formatter};
 
@@ -13,6 +13,9 @@ pub struct Synthesis {
     pub fmax_mhz: Option<f64>,
     pub critical_path: Vec<PathStep>,
     pub placement: Vec<Placement>,
+    pub links: Vec<Link>,
+    /// Whether compute units were held in their regions.
+    pub uses_regions: bool,
     /// The columns and rows of tiles that reach every placed cell.
     pub grid: [u32; 2],
 }
@@ -41,6 +44,19 @@ pub struct Placement {
     pub tiles: Vec<[u32; 3]>,
 }
 
+impl Synthesis {
+    /// A sentence on the links inside arrays of kernels, if there are any.
+    pub fn links_summary(&self) -> Option<String> {
+        let links: Vec<_> = self.links.iter().filter(|link| link.is_in_array).collect();
+        let longest = links.iter().max_by(|a, b| a.tiles.total_cmp(&b.tiles))?;
+        let mean = links.iter().map(|link| link.tiles).sum::<f64>() / links.len() as f64;
+        Some(format!(
+            "Neighbours are {mean:.1} tiles apart on average, and {:.1} at most (`{}`).",
+            longest.tiles, longest.channel
+        ))
+    }
+}
+
 impl Display for PathStep {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "{:>5.2} ns  {:<20} {}", self.delay_ns, self.place.to_string(), self.what)
@@ -51,6 +67,7 @@ impl Display for Synthesis {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "{}", self.tool)?;
         self.area.rows().iter().try_for_each(|(label, used)| writeln!(out, "  {label:<11}{used:>9}"))?;
+        self.links_summary().iter().try_for_each(|summary| writeln!(out, "{summary}"))?;
         self.fmax_mhz.iter().try_for_each(|fmax| writeln!(out, "Routed at {fmax:.1} MHz. The slowest path:"))?;
         self.critical_path.iter().try_for_each(|step| writeln!(out, "  {step}"))
     }

@@ -107,9 +107,11 @@ pub fn simulator(
             &verilated::harness(&pins),
         )?;
         let verilated = Box::new(verilated::Verilated::load(&library, &pins)?);
-        match instruments {
-            Some(_) => Box::new(Shadowed::new(verilated, Box::new(Native::new(Arc::new(design.netlist))))),
-            None => verilated,
+        // Verilog shows no inner signal, so profiles and deadlock reports come from the simulator beside it.
+        let can_wait = !design.interface.sites.is_empty() || !design.interface.spins.is_empty();
+        match instruments.is_some() || can_wait {
+            true => Box::new(Shadowed::new(verilated, Box::new(Native::new(Arc::new(design.netlist))))),
+            false => verilated,
         }
     } else {
         Box::new(Native::new(Arc::new(design.netlist)))

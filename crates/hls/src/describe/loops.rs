@@ -157,6 +157,12 @@ impl Explainer<'_> {
             Kind::Pure(operator) => operator,
             Kind::Read(memory) => return format!("read of `{}`", array(memory)),
             Kind::Write(memory) => return format!("write to `{}`", array(memory)),
+            Kind::Poll(site) => {
+                return format!(
+                    "poll of `{}`",
+                    self.name_of(Resource::Channel(self.plan.facts.sites[site].call.channel))
+                );
+            }
             _ => return "register".into(),
         };
         let bits = graph[node].args.iter().map(|&arg| graph[arg].width).max().unwrap_or(0);

@@ -44,6 +44,7 @@ pub fn report(
         bandwidths: plans.iter().flat_map(|plan| accesses::bandwidths(plan, sources)).collect(),
         channels: channels::channels(program, board),
         kernels,
+        regions: crate::regions::regions(program, plans, &board.device, built, ledger),
         uses,
         schedules: kernels::distinct(plans).flat_map(|plan| schedules::schedules(plan, sources)).collect(),
         warnings: Vec::new(),

@@ -20,6 +20,8 @@ impl GraphBuilder<'_> {
             let is_fixed = self.graph.borrow()[args[0].value].scope.is_none() && kernel[value].scope.is_some();
             let node = if is_fixed && self.is_only_receive(index) {
                 self.add(Kind::Take(index), &args, kernel[value].width)
+            } else if self.is_only_poll(index) {
+                self.add(Kind::Poll(index), &args, kernel[value].width)
             } else {
                 self.add(Kind::Call(index), &args, 0)
             };
@@ -33,8 +35,8 @@ impl GraphBuilder<'_> {
     /// Whether an island can take straight from the channel: there is no other call that it could hold up.
     fn is_only_receive(&self, index: usize) -> bool {
         let (kernel, site) = (&self.facts.kernel, &self.facts.sites[index]);
-        let shares = |other: &crate::sites::Site| {
-            let has_answer = !other.is_send || !other.call.blocks;
+        let shares = |&(at, other): &(usize, &crate::sites::Site)| {
+            let has_answer = (!other.is_send || !other.call.blocks) && !self.is_only_poll(at);
             other.call.channel == site.call.channel
                 || has_answer && kernel[other.calls[0]].scope == kernel[site.calls[0]].scope
         };
@@ -44,14 +46,22 @@ impl GraphBuilder<'_> {
             && site.call.blocks
             && site.calls.len() == 1
             && !has_fence
-            && self.facts.sites.iter().filter(|other| shares(other)).count() == 1
+            && self.facts.sites.iter().enumerate().filter(shares).count() == 1
+    }
+
+    /// Whether a pipeline can make the call itself: it never waits, and no other call must keep in order with it.
+    fn is_only_poll(&self, index: usize) -> bool {
+        let (sites, site) = (&self.facts.sites, &self.facts.sites[index]);
+        !site.call.blocks
+            && matches!(site.calls[..], [call] if self.facts.kernel[call].scope.is_some())
+            && sites.iter().filter(|other| other.call.channel == site.call.channel).count() == 1
     }
 
     /// The node that has a site's results, and so acts once its calls are complete.
     pub(super) fn answer(&self, index: usize) -> Expr<'_> {
         let site = &self.facts.sites[index];
         let call = self.sites.borrow()[&site.leader()];
-        if self.graph.borrow()[call].kind == Kind::Take(index) {
+        if matches!(self.graph.borrow()[call].kind, Kind::Take(_) | Kind::Poll(_)) {
             return self.expr(call);
         }
         let inst = &self.facts.kernel[site.leader()];
@@ -78,11 +88,10 @@ impl GraphBuilder<'_> {
             let graph = &mut *self.graph.borrow_mut();
             let takes = |node: Value| matches!(graph.nodes[node].kind, Kind::Take(_));
             graph.ranks.extend(nodes.windows(2).map(|pair| (pair[0], pair[1], u32::from(takes(pair[1])))));
-            // The first island may guess at an exit, and its loads run ahead of the channel.
+            // The first island's loads run ahead of the channel.
             let loads =
                 self.facts.groups.iter().any(|group| !group.is_store && kernel[group.lanes[0].access].scope == scope);
-            if let Some(control) = scope.map(|id| graph.controls[id]).filter(|control| loads || control.exit.is_some())
-            {
+            if let Some(control) = scope.map(|id| graph.controls[id]).filter(|_| loads) {
                 graph.ranks.extend(
                     nodes.iter().filter(|&&node| takes(node)).filter_map(|&take| Some((control.first?, take, 1))),
                 );

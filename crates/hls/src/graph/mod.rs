@@ -53,6 +53,8 @@ pub enum Kind {
     Answer(usize),
     /// `(predicate)`, which is fixed for the launch. Receives straight from the site's channel as a token is admitted.
     Take(usize),
+    /// `(predicate, data...)`. Makes a call that does not block, and has its result in the same stage.
+    Poll(usize),
     /// `(index)` and `(predicate, index, data)`, of on-chip memory.
     Read(MemoryId),
     Write(MemoryId),

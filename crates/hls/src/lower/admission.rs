@@ -279,19 +279,19 @@ impl<'n> Gate<'_, '_, 'n> {
         let (net, plan) = (self.frame.net, self.frame.plan);
         for &node in &plan.partition.islands[self.index].members {
             let Kind::Take(site) = plan.graph[node].kind else { continue };
-            let ends = &self.frame.channels.ends[plan.facts.sites[site].call.channel];
+
             let is_enabled = self.frame.stable(plan.graph[node].args[0]);
             let wants = self.all_hold() & is_enabled;
-            ends.wants.borrow_mut().push(wants);
+            let [has_word, word] = super::replay::receive(self.frame, self.index, site, 0, wants);
             self.frame.interface.sites.push(super::channels::probe(
                 net,
                 plan,
                 self.frame.index,
                 site,
-                wants & !ends.has_word,
+                wants & !has_word,
             ));
-            self.conditions.push((Wait::Answer(site), ends.has_word | !is_enabled));
-            self.values.insert(node, net.delayed(ends.word));
+            self.conditions.push((Wait::Answer(site), has_word | !is_enabled));
+            self.values.insert(node, net.delayed(word));
         }
     }
 }

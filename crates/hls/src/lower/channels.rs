@@ -1,13 +1,16 @@
 //! Channels, and the sites through which islands call them.
 
+use super::kernel::Frame;
+use super::replay;
 use crate::graph::Kind;
 use crate::plan::Plan;
+use crate::sites::Site;
 use crate::sizing::in_flight;
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use sluice_ir::*;
 use sluice_netlist::interface::{ChannelProbe, SiteProbe};
-use sluice_netlist::{Fifo, Net, StorageSpec, verilog};
-use std::cell::RefCell;
+use sluice_netlist::{Fifo, ModuleId, Net, StorageSpec, verilog};
+use std::cell::{Cell, RefCell};
 
 /// At this depth or less a channel is registers, and takes a word in the cycle that it gives one.
 const MAX_SHALLOW_DEPTH: u32 = 2;
@@ -26,6 +29,40 @@ pub struct Ends<'n> {
     offers: RefCell<Vec<(Expr<'n>, Expr<'n>)>>,
     /// Whether each receiving site would take one.
     pub wants: RefCell<Vec<Expr<'n>>>,
+    /// Whether a call that does not block reads it, and whether one writes it.
+    is_polled: [Cell<bool>; 2],
+}
+
+impl<'n> Ends<'n> {
+    /// Offers a word while `valid` is set. Gives whether the channel has room for it.
+    pub fn offer(&self, valid: Expr<'n>, word: Expr<'n>) -> Expr<'n> {
+        self.offers.borrow_mut().push((valid, word));
+        self.has_room
+    }
+
+    /// Asks for a word for the site while `wants` is set. Gives whether there is one, and the word.
+    pub fn ask(&self, site: &Site, wants: Expr<'n>) -> [Expr<'n>; 2] {
+        self.note(site);
+        self.wants.borrow_mut().push(wants);
+        [self.has_word, self.word]
+    }
+
+    /// Gives whether the channel has room, and whether the site's word was sent.
+    fn send(&self, site: &Site, tries: Expr<'n>, word: Expr<'n>) -> [Expr<'n>; 2] {
+        self.note(site);
+        let has_room = self.offer(tries, word);
+        [has_room, tries & has_room]
+    }
+
+    fn note(&self, site: &Site) {
+        self.is_polled[usize::from(site.is_send)].update(|is_polled| is_polled || !site.call.blocks);
+    }
+}
+
+/// Whether a receive can be served, and its result. A poll that fails gives zeros.
+fn received<'n>(site: &Site, tries: Expr<'n>, [has_word, word]: [Expr<'n>; 2]) -> [Expr<'n>; 2] {
+    let takes = tries & has_word;
+    [has_word, if site.call.blocks { word } else { Expr::concat(&[word.when(takes), takes]) }]
 }
 
 pub struct Channels<'n> {
@@ -42,14 +79,21 @@ impl<'n> Channels<'n> {
                 has_room: wire("ready", 1),
                 offers: RefCell::default(),
                 wants: RefCell::default(),
+                is_polled: Default::default(),
             }
         };
         Self { ends: program.channels.values().map(ends).collect() }
     }
 
     /// Builds each channel between its sites. An end with no site becomes an Avalon-ST port of the top module.
-    pub fn finish(self, net: &'n Net, program: &Program) -> Vec<ChannelProbe> {
-        let build = |(ends, channel): (&Ends<'n>, &Channel)| {
+    pub fn finish(
+        self,
+        net: &'n Net,
+        program: &Program,
+        resets: &SecondaryMap<ChannelId, Option<Expr<'n>>>,
+    ) -> (Vec<ChannelProbe>, Vec<ModuleId>) {
+        let build = |(id, channel): (ChannelId, &Channel)| {
+            let ends = &self.ends[id];
             let (mut offers, mut wants) = (ends.offers.take(), ends.wants.take());
             let (is_fed, is_drained) = (offers.is_empty(), wants.is_empty());
             let port = (is_fed || is_drained)
@@ -57,25 +101,26 @@ impl<'n> Channels<'n> {
             let name = |signal: &str| format!("{}_{signal}", port.as_deref().unwrap_or_default());
             offers.extend(is_fed.then(|| (net.input(&name("valid"), 1), net.input(&name("data"), channel.width))));
             wants.extend(is_drained.then(|| net.input(&name("ready"), 1)));
-            let (fill, moves) = net.module(
+            let module = net.add_module(
                 &format!("channel_{}", channel.name),
                 &format!("channel `{}`", channel.name),
                 channel.pos,
-                || {
-                    let (offers, word) =
-                        (net.any(&offers.iter().map(|offer| offer.0).collect::<Vec<_>>()), net.one_of(&offers));
-                    queue(net, channel, port.is_some(), ends, offers, word, net.any(&wants))
-                },
             );
+            let (fill, moves) = net.inside(module, || {
+                net.reset_from(resets[id]);
+                let (offers, word) =
+                    (net.any(&offers.iter().map(|offer| offer.0).collect::<Vec<_>>()), net.one_of(&offers));
+                queue(net, channel, port.is_some(), ends, offers, word, net.any(&wants))
+            });
             if is_fed {
                 net.output(&name("ready"), ends.has_room);
             } else if is_drained {
                 net.output(&name("valid"), ends.has_word);
                 net.output(&name("data"), ends.word);
             }
-            ChannelProbe { fill: net.observe(fill), moves: net.observe(moves), port }
+            (ChannelProbe { fill: net.observe(fill), moves: net.observe(moves), port }, module)
         };
-        self.ends.values().zip(program.channels.values()).map(build).collect()
+        program.channels.iter().map(build).unzip()
     }
 }
 
@@ -89,8 +134,9 @@ fn queue<'n>(
     word: Expr<'n>,
     wants: Expr<'n>,
 ) -> (Expr<'n>, Expr<'n>) {
-    // A port's signals come from registers.
-    let depth = if is_port { channel.depth.max(MAX_SHALLOW_DEPTH) } else { channel.depth };
+    // A port's signals come from registers. So must those between two polls, which may never come in the same cycle.
+    let joins_polls = channel.depth < MAX_SHALLOW_DEPTH && ends.is_polled.iter().all(Cell::get);
+    let depth = if is_port || joins_polls { channel.depth.max(MAX_SHALLOW_DEPTH) } else { channel.depth };
     if depth == 0 {
         [(ends.has_word, offers), (ends.word, word), (ends.has_room, wants)]
             .into_iter()
@@ -100,8 +146,15 @@ fn queue<'n>(
     let fifo = Fifo::with_storage(net, StorageSpec { depth, ..storage(channel) }, &[channel.width]);
     let (fill, is_full, pops) =
         (net.state("fill", bits_for(depth.into()), 0), net.state("is_full", 1, 0), fifo.valid & wants);
-    let has_room = if depth == 1 { !is_full.q | wants } else { !is_full.q };
+    // Between two polls, a word beyond the channel's depth enters only after the reader has asked for one.
+    let is_wanted = joins_polls.then(|| net.state("is_wanted", 1, 0));
+    let has_room = match is_wanted {
+        Some(is_wanted) => !is_full.q & (is_wanted.q | net.flag(channel.depth > 0) & !fifo.valid),
+        None if depth == 1 => !is_full.q | wants,
+        None => !is_full.q,
+    };
     let pushes = offers & has_room;
+    is_wanted.iter().for_each(|is_wanted| is_wanted.latch(wants, pushes));
     fill.count(pushes, pops);
     is_full.set_if(pushes ^ pops, pushes & fill.q.is((depth - 1).into()));
     fifo.push(pushes, &[word]);
@@ -171,31 +224,43 @@ pub fn site<'n>(
     let turns: Vec<Expr> = (0..lanes).map(|lane| left[lane] & !net.any(&left[..lane])).collect();
     let (is_enabled, is_last) =
         (net.any(&left), !net.any(&(1..lanes).map(|lane| left[lane] & !turns[lane]).collect::<Vec<_>>()));
-    let (tries, can) = (is_ready & is_enabled, if site.is_send { ends.has_room } else { ends.has_word });
-    if site.is_send {
-        ends.offers
-            .borrow_mut()
-            .push((tries, net.one_of(&turns.iter().copied().zip(fields[lanes..].iter().copied()).collect::<Vec<_>>())));
+    let tries = is_ready & is_enabled;
+    let words: Vec<_> = turns.iter().copied().zip(fields[lanes..].iter().copied()).collect();
+    let [can, result] = if site.is_send {
+        ends.send(site, tries, net.one_of(&words))
     } else {
-        ends.wants.borrow_mut().push(tries);
-    }
+        received(site, tries, ends.ask(site, tries))
+    };
     let steps = is_ready & (can | !is_enabled | net.flag(!site.call.blocks));
     done.set_if(steps, (done.q | Expr::concat(&turns)).when(!is_last));
     requests.pop(steps & is_last);
     probe(tries & !can);
 
     if let Some(answers) = &answers {
-        // A poll that fails gives zeros.
-        let result = match (site.is_send, site.call.blocks) {
-            (true, _) => tries & can,
-            (false, true) => ends.word,
-            (false, false) => Expr::concat(&[ends.word.when(tries & can), tries & can]),
-        };
         let lane = |&turn: &Expr<'n>| if lanes == 1 { result } else { turn.select(result, net.hold(result, turn)) };
         answers.push(steps & is_last, &[Expr::concat(&turns.iter().map(lane).collect::<Vec<_>>())]);
     }
     let busy = requests.busy | answers.as_ref().map_or(net.flag(false), |answers| answers.busy);
     SiteEnds { valid, operands, has_room: has_room(&requests, reserved), answers, busy }
+}
+
+/// A call that does not block, made by a pipeline's stage. Gives its result.
+pub fn poll<'n>(
+    frame: &mut Frame<'_, 'n>,
+    node: Value,
+    index: usize,
+    tries: Expr<'n>,
+    word: Option<Expr<'n>>,
+) -> Expr<'n> {
+    let plan = frame.plan;
+    let (site, island) = (&plan.facts.sites[index], plan.partition.home(&plan.graph, node));
+    let stage = plan.schedules[island].slots[&node].stage + 1;
+    let [can, result] = match word {
+        Some(word) => frame.channels.ends[site.call.channel].send(site, tries, word),
+        None => received(site, tries, replay::receive(frame, island, index, stage, tries)),
+    };
+    frame.interface.sites.push(probe(frame.net, frame.plan, frame.index, index, tries & !can));
+    result
 }
 
 /// Records when a site waits for its channel, for deadlock reports.

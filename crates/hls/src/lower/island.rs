@@ -229,6 +229,7 @@ impl<'n> Pipeline<'_, '_, 'n> {
                 None => Expr::apply(operator, &args, info.width),
             },
             Kind::Allowance => args[0],
+            Kind::Poll(site) => super::channels::poll(self.frame, node, site, acts & args[0], args.get(1).copied()),
             Kind::State(_) => {
                 self.states
                     .entry(node)

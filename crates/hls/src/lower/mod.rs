@@ -7,6 +7,8 @@ mod kernel;
 mod link;
 mod probes;
 mod registers;
+mod replay;
+mod reset;
 
 pub use channels::storage as channel_storage;
 
@@ -15,7 +17,7 @@ use crate::plan::Plan;
 use sluice_board::Board;
 use sluice_ir::{MemoryId, Pos, Program};
 use sluice_netlist::interface::Interface;
-use sluice_netlist::{Net, Netlist, RamId, Units};
+use sluice_netlist::{ModuleId, Net, Netlist, RamId, Units};
 use std::collections::BTreeMap;
 
 pub struct Built {
@@ -23,6 +25,8 @@ pub struct Built {
     pub interface: Interface,
     /// For each kernel, the copies of each of its RAMs.
     pub rams: Vec<BTreeMap<MemoryId, Vec<RamId>>>,
+    pub kernel_modules: Vec<ModuleId>,
+    pub channel_modules: Vec<ModuleId>,
 }
 
 pub fn design(program: &Program, plans: &[Plan], board: &Board, units: &Units) -> Built {
@@ -30,6 +34,7 @@ pub fn design(program: &Program, plans: &[Plan], board: &Board, units: &Units) -
     let (mut interface, mut interconnect, mut rams) = (Interface::default(), Interconnect::default(), Vec::new());
     let mut registers = registers::RegisterFile::new(&net, plans);
     let channels = channels::Channels::new(&net, program);
+    let (resets, mut kernel_modules) = (reset::Resets::new(&net, plans), Vec::new());
     let port_is_busy = net.wire("port_is_busy", 1);
     for (index, plan) in plans.iter().enumerate() {
         let signature = &plan.facts.kernel.signature;
@@ -39,7 +44,8 @@ pub fn design(program: &Program, plans: &[Plan], board: &Board, units: &Units) -
             &format!("kernel `{name}`"),
             signature.pos,
             || {
-                let (control, map) = registers.add_kernel(plan);
+                kernel_modules.push(net.current_module());
+                let (control, map) = registers.add_kernel(plan, resets.start(&net, index));
                 interface.kernels.push(map);
                 let shared = kernel::Shared { net: &net, units, channels: &channels };
                 let built = kernel::build(&shared, plan, &control, index, &mut interconnect, &mut interface);
@@ -52,6 +58,7 @@ pub fn design(program: &Program, plans: &[Plan], board: &Board, units: &Units) -
     net.at(Pos::default());
     net.drive(port_is_busy, interconnect.build(&net, &board.memory));
     registers.finish();
-    interface.channels = channels.finish(&net, program);
-    Built { netlist: net.finish(), interface, rams }
+    let channel_modules;
+    (interface.channels, channel_modules) = channels.finish(&net, program, &resets.channels);
+    Built { netlist: net.finish(), interface, rams, kernel_modules, channel_modules }
 }

@@ -73,15 +73,13 @@ impl<'n> RegisterFile<'n> {
         (self.next_address - 1, self.writes & self.address.is((self.next_address - 1).into()))
     }
 
-    pub fn add_kernel(&mut self, plan: &Plan) -> (KernelControl<'n>, KernelRegisters) {
+    /// An autorun kernel has no registers, and is launched by `start`.
+    pub fn add_kernel(&mut self, plan: &Plan, start: Option<Expr<'n>>) -> (KernelControl<'n>, KernelRegisters) {
         let (net, signature) = (self.net, &plan.facts.kernel.signature);
-        if signature.compute_id.is_some() {
-            // An autorun kernel starts itself after reset.
-            let launch = net.state("launch", 1, 1);
-            launch.set(net.flag(false));
+        if let Some(launch) = start {
             let (is_working, is_writing) = (net.wire("is_working", 1), net.wire("is_writing", 1));
             return (
-                KernelControl { launch: launch.q, inputs: BTreeMap::new(), is_working, is_writing },
+                KernelControl { launch, inputs: BTreeMap::new(), is_working, is_writing },
                 KernelRegisters::default(),
             );
         }

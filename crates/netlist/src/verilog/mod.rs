@@ -1,4 +1,5 @@
 //! Writes a netlist as Verilog-2005: one module for each level of its hierarchy and for each distinct unit.
+//! Equal kernels, and equal channels, share their modules.
 
 mod module;
 mod names;
@@ -6,11 +7,12 @@ mod ram;
 
 pub use names::identifier;
 
+use crate::copies::Instance;
 use crate::*;
 use cranelift_entity::SecondaryMap;
 use module::ModuleWriter;
 use names::Names;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Sources, Value};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -38,7 +40,10 @@ pub fn write(netlist: &Netlist, sources: &Sources, prefix: &str) -> Vec<(String,
     let hierarchy = Hierarchy::new(netlist, sources, &live, prefix, &mut module_names, unit_names);
     let mut files: Vec<(String, String)> = Vec::new();
     for module in netlist.modules.keys().filter(|&module| hierarchy.is_used[module]) {
-        let holder = netlist.ancestors(module).find(|&id| netlist.modules[id].parent == Some(top())).unwrap_or(top());
+        let holder = netlist.holder(module).unwrap_or(top());
+        if hierarchy.original(holder) != holder {
+            continue;
+        }
         let (name, text) =
             (format!("{}.v", hierarchy.module_names[holder]), ModuleWriter::write(&hierarchy, module, None));
         match files.iter_mut().find(|(known, _)| *known == name) {
@@ -73,6 +78,9 @@ struct Hierarchy<'a> {
     uses: SecondaryMap<Value, u32>,
     module_names: SecondaryMap<ModuleId, String>,
     unit_names: FxHashMap<*const Unit, String>,
+    copies: FxHashMap<ModuleId, Instance>,
+    /// The registers that pass the reset on.
+    relays: FxHashSet<Value>,
 }
 
 impl<'a> Hierarchy<'a> {
@@ -95,6 +103,13 @@ impl<'a> Hierarchy<'a> {
             uses: SecondaryMap::new(),
             module_names: SecondaryMap::new(),
             unit_names,
+            copies: netlist.copies(live),
+            relays: netlist
+                .modules
+                .values()
+                .filter_map(|module| module.late_reset)
+                .flat_map(|last| [last, netlist.cells[last].args[0]])
+                .collect(),
         };
         this.is_used[top()] = true;
         for &value in live.iter().filter(|&&value| netlist.constant(value).is_none()) {
@@ -111,6 +126,21 @@ impl<'a> Hierarchy<'a> {
             module.parent.iter().for_each(|&parent| this.children[parent].push(id));
         }
         this
+    }
+
+    /// The module whose text stands for this one.
+    fn original(&self, module: ModuleId) -> ModuleId {
+        self.copies.get(&module).map_or(module, |copy| copy.original)
+    }
+
+    /// Each signal at a module's ports, with the signal that names that port in its original.
+    fn ports(&self, module: ModuleId) -> Vec<(Value, Value)> {
+        let (inputs, outputs) = (&self.inputs[module], &self.outputs[module]);
+        let Some(copy) = self.copies.get(&module).filter(|copy| copy.original != module) else {
+            return inputs.iter().chain(outputs).map(|&value| (value, value)).collect();
+        };
+        let pairs = copy.signals.iter().copied().zip(self.copies[&copy.original].signals.iter().copied());
+        pairs.filter(|(value, _)| inputs.contains(value) || outputs.contains(value)).collect()
     }
 
     fn connect(&mut self, value: Value, user: ModuleId) {

@@ -11,6 +11,9 @@ use std::sync::Arc;
 /// Quartus would otherwise turn chains of registers into RAM blocks that no report shows.
 const NO_INFERRED_RAM: &str = r#"(* altera_attribute = "-name AUTO_SHIFT_REGISTER_RECOGNITION OFF" *)"#;
 
+/// Synthesis would otherwise merge the registers that spread the reset. Quartus reads the first, and Yosys the second.
+const NO_MERGE: [&str; 2] = ["(* dont_merge *) ", "(* keep *) "];
+
 pub struct ModuleWriter<'a> {
     design: &'a Hierarchy<'a>,
     netlist: &'a Netlist,
@@ -129,8 +132,12 @@ impl<'a> ModuleWriter<'a> {
                 && !selected.contains(&value)
                 && !to_children.contains(&value);
             if cell.width > 0 && !is_inline && !self.names.contains_key(&value) {
-                let line =
-                    format!("{} {};", if self.is_clocked(value) { "reg" } else { "wire" }, self.introduce(value));
+                let attribute = if design.relays.contains(&value) { NO_MERGE[0] } else { "" };
+                let line = format!(
+                    "{attribute}{} {};",
+                    if self.is_clocked(value) { "reg" } else { "wire" },
+                    self.introduce(value)
+                );
                 self.lines.push(line);
             }
         }
@@ -246,7 +253,8 @@ impl<'a> ModuleWriter<'a> {
                     let reset = reset
                         .as_ref()
                         .map_or(String::new(), |bits| format!("if (reset) {name} <= {}'d{bits}; else ", cell.width));
-                    format!("always @(posedge clock) {reset}{}{name} <= {};", when(1), arg(0))
+                    let attribute = if self.design.relays.contains(&value) { NO_MERGE[1] } else { "" };
+                    format!("{attribute}always @(posedge clock) {reset}{}{name} <= {};", when(1), arg(0))
                 }
                 Kind::Unit(unit) => {
                     let operands: String = ["a", "b", "c"]
@@ -275,14 +283,15 @@ impl<'a> ModuleWriter<'a> {
     }
 
     fn instance(&mut self, child: ModuleId) {
-        let signals = self.design.inputs[child].iter().chain(&self.design.outputs[child]);
-        let ports: String = signals.map(|value| format!(",\n    .{0}({0})", self.names[value])).collect();
+        let port = |(value, named)| format!(",\n    .{}({})", signal_name(self.netlist, named), self.names[&value]);
+        let ports: String = self.design.ports(child).into_iter().map(port).collect();
+        let reset = self.netlist.modules[child].late_reset.map_or("reset", |register| &self.names[&register]);
         let name = self.taken.unique(&format!("u_{}", self.netlist.modules[child].name));
         let unit = self.netlist.modules[child].compute_unit.as_ref();
         let mark = unit.map_or(String::new(), |(kernel, id)| format!(" // Compute unit {id:?} of {}", comment(kernel)));
         self.lines.push(format!(
-            "{} {name} ({mark}\n    .clock(clock),\n    .reset(reset){ports}\n  );",
-            self.design.module_names[child]
+            "{} {name} ({mark}\n    .clock(clock),\n    .reset({reset}){ports}\n  );",
+            self.design.module_names[self.design.original(child)]
         ));
     }
 }

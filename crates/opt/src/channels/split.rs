@@ -1,7 +1,7 @@
 //! Makes each used element of an array of channels a channel. A computed index becomes one predicated call for each
 //! element that it can reach.
 
-use crate::affine::{Affine, Product, gcd};
+use crate::affine::Affine;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
@@ -31,10 +31,7 @@ pub fn run(program: &mut Program) -> Vec<Diagnostic> {
 fn reach(affine: &Affine, index: Value) -> Option<(i64, i64, usize)> {
     let polynomial = affine.of(index);
     let (low, high) = affine.range(&polynomial)?;
-    let factors =
-        polynomial.0.iter().filter(|(product, _)| !product.is_empty()).map(|(_, factor)| factor.unsigned_abs());
-    let step = factors.fold(0, gcd).max(1);
-    let offset = polynomial.0.get(&Product::new()).map_or(0, |&offset| i64::from(offset));
+    let (step, offset) = (polynomial.granularity().max(1), i64::from(polynomial.constant_term()));
     let first = low.max(0) + (offset - low.max(0)).rem_euclid(step.into());
     Some((if low == high { low } else { first }, high, step as usize))
 }

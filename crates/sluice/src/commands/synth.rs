@@ -14,10 +14,14 @@ pub struct Arguments {
     /// The placer's seed
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Do not hold the compute units of an array in adjoining regions
+    #[arg(long, requires = "route")]
+    no_placement: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let work = || sluice_compiler::output::synthesize(&arguments.folder, arguments.route.then_some(arguments.seed));
+    let seed = arguments.route.then_some(arguments.seed);
+    let work = || sluice_compiler::output::synthesize_with(&arguments.folder, seed, !arguments.no_placement);
     print!("{}", progress::during(if arguments.route { "Synthesising and routing" } else { "Synthesising" }, work)?);
     Ok(())
 }

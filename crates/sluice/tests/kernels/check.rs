@@ -113,9 +113,9 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
             load(target, stall_seed, false)?,
             (target == Target::Verilog).then(|| load(Target::Simulator, stall_seed, false)).transpose()?,
         );
-        // Verilog has no probes, so it cannot tell why a run fails.
+
         let is_defined = |run: &Run| run.finding.iter().all(|text| text == "clean");
-        for (run, expected) in runs().filter(|(run, _)| is_defined(run) && (twin.is_none() || run.failure.is_empty())) {
+        for (run, expected) in runs().filter(|(run, _)| is_defined(run)) {
             let Some(found) = as_claimed(run, execute(&tested, run), &run.failure)? else { continue };
             compare(run, &format!("{target} with stalls {stall_seed:?}"), &found.work, expected)?;
             if let Some(twin) = &twin {

@@ -29,6 +29,9 @@ pub struct Binary {
     /// The options of `aoc` that only tune Quartus, each as `-name` or `-name=value`.
     #[serde(default)]
     pub quartus: Vec<String>,
+    /// The choices of a settings file.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tuning: crate::tuning::Tuning,
     /// The bytes that a host has asked for, by kernel and index of a `__local` parameter. They are not stored.
     #[serde(skip)]
     pub local_bytes: BTreeMap<(String, u32), u32>,

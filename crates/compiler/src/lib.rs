@@ -6,6 +6,7 @@ mod folder;
 mod options;
 pub mod output;
 mod stack;
+pub mod tuning;
 pub mod vendor_tables;
 
 pub use advice::advise;
@@ -55,11 +56,20 @@ impl Binary {
         self.program_for(Purpose::Hardware, log)
     }
 
-    pub fn program_for(&self, purpose: Purpose, log: &mut Log) -> Option<Program> {
+    /// The kernels as the front end gives them.
+    fn translate(&self, purpose: Purpose, log: &mut Log) -> Option<Program> {
         let mut options = for_front_end(&self.options);
         options.extend((purpose == Purpose::Checking).then(|| sluice_frontend::KEEP_UNSET.into()));
         let mut program = sluice_frontend::translate_linked(&self.units().collect::<Vec<_>>(), &options, log)?;
         program.kernels.iter_mut().for_each(|kernel| self.size_locals(kernel));
+        Some(program)
+    }
+
+    pub fn program_for(&self, purpose: Purpose, log: &mut Log) -> Option<Program> {
+        let mut program = self.translate(purpose, log)?;
+        if purpose != Purpose::Checking {
+            log.check(self.begin_tuning(&mut program.kernels))?;
+        }
         let copies = program.kernels.iter().map(sluice_opt::channels::replicate).collect::<Result<Vec<_>, _>>();
         let copies = log.check(copies)?.concat();
         let optimize = |kernel| {
@@ -67,6 +77,10 @@ impl Binary {
             log.check(optimized)
         };
         let mut program = Program { kernels: copies.iter().map(optimize).collect::<Option<_>>()?, ..program };
+        for kernel in program.kernels.iter_mut().filter(|_| purpose == Purpose::Hardware) {
+            let choices = self.tuning.get(&kernel.signature.name);
+            choices.into_iter().for_each(|choices| sluice_opt::tuning::finish(kernel, choices));
+        }
         // The board that it was built for sizes partial sums and decides about subnormals, so every engine rounds alike.
         if let Ok(board) = self.board() {
             let cycles = |operator, width| sluice_hls::reduction_cycles(&board, operator, width);

@@ -19,6 +19,7 @@ mod reuse;
 mod shape;
 mod shift;
 mod trip_count;
+pub mod tuning;
 mod unroll;
 mod widen;
 mod words;

@@ -15,7 +15,7 @@ mod settings;
 
 pub use agenda::{Action, Held, Job};
 pub use device::{Device, lock};
-pub use engine::{Ended, Engine, Target};
+pub use engine::{Ended, Engine, Target, simulator};
 pub use event::{Event, Status, Times};
 pub use memory::Allocation;
 pub use pipe::HostPipe;

@@ -7,7 +7,7 @@ mod progress;
 mod vendor;
 
 use clap::{CommandFactory, Parser};
-use commands::{boards, build, calibrate, diff, doctor, env, exec, export, manual, new, report, run, synth};
+use commands::{boards, build, calibrate, diff, doctor, env, exec, export, manual, new, report, run, synth, tune};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
@@ -23,6 +23,10 @@ enum Command {
     Run(run::Arguments),
     /// Run an OpenCL host program with Sluice as its only platform
     Exec(exec::Arguments),
+    /// Search for the settings that make a sample run fastest within an area
+    Tune(tune::Arguments),
+    #[command(name = tune::WORKER, hide = true)]
+    Trial { file: std::path::PathBuf },
     /// Synthesise a build with open tools
     Synth(synth::Arguments),
     /// Package a build as an IP core or a Quartus project
@@ -85,7 +89,7 @@ fn run(mut words: Vec<OsString>) -> Outcome {
     if let Some(tool) = vendor::TOOLS.into_iter().find(|&tool| name.is_some_and(|name| name == tool)) {
         words.splice(..1, ["sluice", tool].map(OsString::from));
     }
-    let options = if words.get(1).is_some_and(|word| word == "build" || word == "run") {
+    let options = if words.get(1).is_some_and(|word| word == "build" || word == "run" || word == "tune") {
         build::take_options(&mut words)?
     } else {
         Default::default()
@@ -94,6 +98,8 @@ fn run(mut words: Vec<OsString>) -> Outcome {
         Command::Build(arguments) => build::run(&arguments, &cxx::with_headers(options, &arguments.source)?),
         Command::Run(arguments) => run::run(&arguments, &options),
         Command::Exec(arguments) => exec::run(arguments),
+        Command::Tune(arguments) => tune::run(&arguments, &options),
+        Command::Trial { file } => Ok(sluice_tune::trial::work(&file)?),
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),

@@ -3,6 +3,7 @@
 pub(crate) mod balance;
 mod fuse;
 mod narrow;
+mod parity;
 mod ranges;
 mod strength;
 
@@ -15,5 +16,7 @@ pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
     let mut kernel = kernel.clone();
     kernel.insts.iter_mut().for_each(|(value, inst)| inst.origin = inst.is_predicated().then_some(value));
     let kernel = fuse::run(&kernel).unwrap_or(kernel);
-    checked(narrow::run(&strength::run(&narrow::run(&balance::run(&kernel, balance::is_exact)))).simplified())
+    let kernel = balance::run(&kernel, balance::is_exact);
+    let kernel = parity::run(&kernel).unwrap_or(kernel);
+    checked(narrow::run(&strength::run(&narrow::run(&kernel))).simplified())
 }

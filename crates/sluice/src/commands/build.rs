@@ -1,9 +1,9 @@
 //! `sluice build`.
 
-use super::BoardArguments;
+use super::target::TargetArguments;
 use crate::{Failure, Outcome, progress};
 use sluice_board::Budget;
-use sluice_compiler::{Binary, Design, Log, Options, Source, output};
+use sluice_compiler::{Binary, Design, Log, Options, output};
 use sluice_ir::{Diagnostic, Pos, Program, Severity};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -20,7 +20,7 @@ pub struct Arguments {
     #[arg(long)]
     print_ir: bool,
     /// Compile the pragmas, attributes and options that might help, and report those that do
-    #[arg(long)]
+    #[arg(long, conflicts_with = "settings")]
     advise: bool,
     /// The most RAM blocks to use; the compiler moves its own storage into logic to meet it
     #[arg(long, value_name = "BLOCKS")]
@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(long)]
     allow_oversize: bool,
     #[command(flatten)]
-    board: BoardArguments,
+    target: TargetArguments,
 }
 
 /// Removes the OpenCL build options, whose spelling the parser of the rest cannot describe.
@@ -47,14 +47,16 @@ pub fn take_options(words: &mut Vec<OsString>) -> Result<Options, Failure> {
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     let Arguments { source, .. } = arguments;
     let folder = arguments.output.clone().unwrap_or_else(|| source.file_stem().unwrap_or_default().into());
-    let (board, mut log) = (arguments.board.settings()?.board(None)?, Log::default());
+    let mut target = arguments.target.read()?;
+    let (board, mut log) = (target.settings.board(None)?, Log::default());
     board.note().iter().for_each(|note| eprintln!("note: {note}"));
     let budget = Budget {
         ram_blocks: arguments.ram_budget.or(board.budget.ram_blocks),
         allow_oversize: arguments.allow_oversize || board.budget.allow_oversize,
     };
     let board = board.with_budget(budget)?;
-    let binary = checked(Binary::from_source(Source::File(source), options, &board, &mut log), &mut log)?;
+    let binary = target.binary(source, options, &board)?;
+    let board = board.at_clock(binary.clock_mhz)?;
     let Built { program, mut design } = checked(Built::new(&binary, &mut log), &mut log)?;
     if arguments.advise {
         let advice =

@@ -14,6 +14,8 @@ pub mod new;
 pub mod report;
 pub mod run;
 pub mod synth;
+mod target;
+pub mod tune;
 
 use sluice_runtime::Settings;
 

@@ -1,10 +1,10 @@
 //! `sluice run`.
 
-use super::BoardArguments;
 use super::build::checked;
 use super::engine::EngineArguments;
+use super::target::TargetArguments;
 use crate::{Failure, Outcome, progress};
-use sluice_compiler::{Binary, Log, Options, Source};
+use sluice_compiler::{Binary, Log, Options};
 use sluice_runner::{Script, Work, npy};
 use sluice_runtime::{Device, Executable, Settings, Target};
 use std::path::{Path, PathBuf};
@@ -44,14 +44,15 @@ pub struct Arguments {
     #[command(flatten)]
     engine: EngineArguments,
     #[command(flatten)]
-    board: BoardArguments,
+    target: TargetArguments,
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
-    let (settings, mut log) = (arguments.engine.apply(arguments.board.settings()?)?, Log::default());
+    let mut target = arguments.target.read()?;
+    target.settings = arguments.engine.apply(target.settings)?;
     let script = Script::parse(&arguments.launches.iter().map(String::as_str).collect::<Vec<_>>(), arguments.seed)?;
-    let binary = Binary::from_source(Source::File(&arguments.source), options, &settings.board(None)?, &mut log);
-    let binary = checked(binary, &mut log)?;
+    let binary = target.binary(&arguments.source, options, &target.settings.board(None)?)?;
+    let settings = target.settings;
     let work = execute(&binary, &script, settings.clone())?;
     for buffer in work.buffers.iter().filter(|buffer| buffer.is_written) {
         println!("{}: {}", buffer.name, buffer.array);

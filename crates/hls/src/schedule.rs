@@ -8,8 +8,9 @@ use crate::graph::{Dataflow, Kind, Resource};
 use crate::partition::Island;
 use crate::ports::{self, PortUsers};
 use crate::sharing::Pool;
-use petgraph::algo::kosaraju_scc;
+use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeFiltered;
 use rustc_hash::FxHashMap;
 use sluice_board::Board;
 use sluice_ir::*;
@@ -191,14 +192,14 @@ impl Problem {
                     // The next run would see what a wrong guess left.
                     exit.iter()
                         .filter(|_| graph.lasting.contains(state))
-                        .for_each(|exit| add(exit, node, 0, 0, Cause::Exit));
+                        .for_each(|exit| add(exit, node, 1, 1, Cause::Exit));
                 }
                 // The test may need the poll, so a send waits only for that of the iteration before. A receive is replayed.
                 (Kind::Poll(site), Some(exit)) if context.facts.sites[*site].is_send => {
                     add(exit, node, 1, 1, Cause::Exit)
                 }
                 (Kind::Write(_) | Kind::Request(_) | Kind::Call(_) | Kind::Send(_), Some(exit)) => {
-                    add(exit, node, 0, 0, Cause::Exit)
+                    add(exit, node, 1, 1, Cause::Exit)
                 }
                 _ => {}
             }
@@ -208,12 +209,14 @@ impl Problem {
             .iter()
             .for_each(|carry| add(&carry.from, &carry.to, 1, carry.distance, Cause::Order(carry.resource)));
 
-        let mut cycles = DiGraph::<(), ()>::new();
-        nodes.iter().for_each(|_| _ = cycles.add_node(()));
+        let mut cycles = DiGraph::<(), u32>::new(); nodes.iter().for_each(|_| _ = cycles.add_node(()));
         for (to, into) in constraints.iter().enumerate() {
             into.iter()
-                .for_each(|constraint| _ = cycles.add_edge(NodeIndex::new(constraint.from), NodeIndex::new(to), ()));
+                .for_each(|constraint| _ = cycles.add_edge(NodeIndex::new(constraint.from), NodeIndex::new(to), constraint.distance));
         }
+        // No II would suit such a cycle, and the search for one would not end.
+        let within_iteration = EdgeFiltered::from_fn(&cycles, |edge| *edge.weight() == 0);
+        assert!(toposort(&within_iteration, None).is_ok(), "an iteration waits for itself");
         let mut components: Vec<Vec<usize>> = kosaraju_scc(&cycles)
             .iter()
             .rev()

@@ -11,3 +11,18 @@ __kernel void doubling(__global uint *restrict out, uint n)
             value += value;
     *out = value;
 }
+
+// The exit test reads what its own iteration has stored.
+//! run: retry u32[64]=below:8 u32[8]=zero i32=64
+__kernel void retry(__global const uint *restrict keys, __global uint *restrict out, int n)
+{
+    uint counts[8] = {0};
+    for (int i = 0; i < n; i++) {
+        uint key = keys[i], tries = 0;
+        do
+            counts[key] += 3;
+        while (++tries < 4 && (counts[(key + tries) & 7] & 4));
+    }
+    for (int i = 0; i < 8; i++)
+        out[i] = counts[i];
+}

@@ -1,5 +1,6 @@
 //! Devices and boards, read from data files.
 
+mod board_spec;
 mod device;
 mod memory;
 mod vendor;
@@ -72,16 +73,18 @@ impl Board {
         BOARDS.iter().map(|(_, text)| Self::parse(text).expect("built-in boards are valid"))
     }
 
-    /// A built-in board, or else the board file at that path, or else the board that a vendor's name stands for.
+    /// A built-in board, or else the board file or `board_spec.xml` at that path, or else the board that a vendor's name stands for.
     pub fn find(name: &str) -> Result<Self, String> {
         let built_in = |name: &str| BOARDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         if let Some((_, text)) = BOARDS.iter().find(|(known, _)| *known == name) {
             return Self::parse(text);
         }
         if let Ok(bytes) = std::fs::read(name) {
-            return Self::parse(&String::from_utf8_lossy(&bytes)).map_err(|error| format!("{name}: {error}"));
+            let text = String::from_utf8_lossy(&bytes).into_owned();
+            let text = if name.ends_with(".xml") { board_spec::import(&text) } else { Ok(text) };
+            return text.and_then(|text| Self::parse(&text)).map_err(|error| format!("{name}: {error}"));
         }
-        if name.ends_with(".toml") {
+        if name.ends_with(".toml") || name.ends_with(".xml") {
             return Err(format!("cannot read the board file `{name}`\n  fix: check its path"));
         }
         if let Some((_, text)) = built_in(name).or_else(|| built_in(&vendor::board_for(name)?)) {

@@ -1,6 +1,7 @@
 //! The `.aocx` file: a line that gives its format and a checksum, then JSON. It holds no IR, so
 //! every later release can open it.
 
+use crate::RtlFunction;
 use serde::{Deserialize, Serialize};
 use sluice_board::Board;
 use sluice_ir::{Kernel, ParamKind, Space};
@@ -31,7 +32,13 @@ pub struct Binary {
     pub quartus: Vec<String>,
     /// The choices of a settings file.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg(feature = "llvm")]
     pub tuning: crate::tuning::Tuning,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rtl: Vec<RtlFunction>,
+    /// In an `.aocx` that was exported with a system, what a driver needs to run that system's bitstream.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hardware: Option<serde_json::Value>,
     /// The bytes that a host has asked for, by kernel and index of a `__local` parameter. They are not stored.
     #[serde(skip)]
     pub local_bytes: BTreeMap<(String, u32), u32>,
@@ -47,13 +54,23 @@ pub enum Stage {
     Executable,
 }
 
+fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut found = Vec::new();
+    for item in items {
+        if !found.contains(&item) {
+            found.push(item);
+        }
+    }
+    found
+}
+
 fn checksum(body: &str) -> String {
     blake3::hash(body.as_bytes()).to_hex()[..16].to_owned()
 }
 
 impl Binary {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let body = sluice_report::to_json(self);
+        let body = serde_json::to_string_pretty(self).expect("plain data can be written") + "\n";
         format!("{MAGIC}{FORMAT} {}\n{body}", checksum(&body)).into_bytes()
     }
 
@@ -77,28 +94,32 @@ impl Binary {
 
     /// Joins objects and libraries. The result has the name and board of the last, as with the vendor's `aoc`.
     pub fn link(parts: &[Self], stage: Stage) -> Self {
-        let mut units = parts.iter().flat_map(Self::units).map(str::to_owned);
-        let union = |list: fn(&Self) -> &[String]| {
-            let mut words = Vec::new();
-            for word in parts.iter().flat_map(list) {
-                if !words.contains(word) {
-                    words.push(word.clone());
-                }
-            }
-            words
-        };
+        let mut units = parts.iter().flat_map(Self::sources).map(str::to_owned);
+        let union = |list: fn(&Self) -> &[String]| distinct(parts.iter().flat_map(list).cloned());
         Self {
             source: units.next().unwrap_or_default(),
             linked: units.collect(),
             options: union(|part| &part.options),
             quartus: union(|part| &part.quartus),
+            rtl: distinct(parts.iter().flat_map(|part| part.rtl.clone())),
             stage,
+            hardware: None,
             ..parts.last().cloned().unwrap_or_default()
         }
     }
 
+    /// A library of RTL functions alone has none.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.source).chain(&self.linked).map(String::as_str).filter(|source| !source.is_empty())
+    }
+
+    /// Several functions may have their C models in one source.
+    pub(crate) fn models(&self) -> Vec<&str> {
+        distinct(self.rtl.iter().flat_map(|function| &function.model).map(String::as_str))
+    }
+
     pub fn units(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.source).chain(&self.linked).map(String::as_str)
+        self.sources().chain(self.models())
     }
 
     pub fn is_from_host(&self) -> bool {

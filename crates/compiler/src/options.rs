@@ -43,6 +43,9 @@ pub struct Options {
     pub preprocessor: Vec<String>,
     /// Those that still matter after preprocessing.
     pub language: Vec<String>,
+    /// The values of `-l` and of `-L`.
+    pub libraries: Vec<String>,
+    pub library_folders: Vec<std::path::PathBuf>,
 }
 
 impl Options {
@@ -63,10 +66,11 @@ impl Options {
 
     /// Takes `word`, and its value from `rest`, if it is a build option.
     pub fn take(&mut self, word: &str, rest: &mut impl Iterator<Item = String>) -> Result<bool, String> {
+        let mut value = || rest.next().ok_or(format!("`{word}` needs a value"));
         match word {
-            "-D" | "-U" | "-I" => {
-                self.preprocessor.push(format!("{word}{}", rest.next().ok_or(format!("`{word}` needs a value"))?))
-            }
+            "-D" | "-U" | "-I" => self.preprocessor.push(format!("{word}{}", value()?)),
+            "-l" => self.libraries.push(value()?),
+            "-L" => self.library_folders.push(value()?.into()),
             _ if ["-D", "-U", "-I"].iter().any(|flag| word.starts_with(flag)) => self.preprocessor.push(word.into()),
             _ if REASSOCIATION.contains(&word) => {
                 self.language.push(REASSOCIATION[0].into());

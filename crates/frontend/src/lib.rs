@@ -16,41 +16,18 @@ mod math;
 mod memory;
 mod messages;
 mod prepare;
+pub mod rtl;
 mod signature;
 mod translator;
 
 pub use clang::{EXTENSIONS, Source};
+pub use sluice_ir::Log;
 
 use dialect::attributes::{Subject, checked};
-use sluice_ir::{Diagnostic, Program, Severity, Sources};
+use sluice_ir::{Program, Severity};
 
 /// The option that keeps each variable with no initialiser in memory, where a checker can see a read of it.
 pub const KEEP_UNSET: &str = "-fkeep-unset";
-
-/// The source files seen so far, and what there is to say about them.
-#[derive(Clone, Debug, Default)]
-pub struct Log {
-    pub sources: Sources,
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-impl Log {
-    pub fn render(&self) -> String {
-        self.diagnostics.iter().map(|diagnostic| diagnostic.render(&self.sources)).collect()
-    }
-
-    /// Logs a diagnostic once, however many kernels or macros repeat it.
-    pub(crate) fn report(&mut self, diagnostic: Diagnostic) {
-        if !self.diagnostics.contains(&diagnostic) {
-            self.diagnostics.push(diagnostic);
-        }
-    }
-
-    /// The value, or else `None` with the error logged.
-    pub fn check<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
-        result.map_err(|error| self.diagnostics.push(error)).ok()
-    }
-}
 
 /// Expands includes and macros. `options` are OpenCL build options. The result needs no other file.
 pub fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<String> {
@@ -65,7 +42,7 @@ pub fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<S
 
 /// The kernels and channels of a preprocessed source, or `None` if the log holds an error.
 pub fn translate(preprocessed: &str, options: &[String], log: &mut Log) -> Option<Program> {
-    translate_linked(&[preprocessed], options, log)
+    translate_linked(&[preprocessed], options, &[], log)
 }
 
 /// Whether preprocessed sources compile and can be joined. They may call functions that none of them defines.
@@ -80,12 +57,17 @@ fn assemble(units: &[&str], options: &[String], log: &mut Log) -> Option<String>
 }
 
 /// As [`translate`], for several translation units.
-pub fn translate_linked(units: &[&str], options: &[String], log: &mut Log) -> Option<Program> {
+pub fn translate_linked(
+    units: &[&str],
+    options: &[String],
+    library: &[rtl::Binding],
+    log: &mut Log,
+) -> Option<Program> {
     let (known, has) = (log.diagnostics.len(), |option: &str| options.iter().any(|given| given == option));
     let program = if units.iter().any(|unit| cxx::is_unit(unit)) {
         cxx::translate(units, options, log)?
     } else {
-        translate_assembly(&assemble(units, options, log)?, has(KEEP_UNSET), log)?
+        translate_assembly(&rtl::bind(assemble(units, options, log)?, library, log)?, has(KEEP_UNSET), log)?
     };
     if has("-w") {
         log.diagnostics.truncate(known);

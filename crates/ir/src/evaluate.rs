@@ -61,6 +61,7 @@ impl Operator {
             ZExt => arg(0).clone(),
             SExt => from_signed(signed(0), width),
             LeadingZeros => (u64::from(width) - arg(0).bits()).into(),
+            Rtl(id) => id.get().evaluate(arg(0)),
             CountOnes => arg(0).count_ones().into(),
             _ => {
                 let word = |index: usize| args.get(index).and_then(|arg| arg.0.to_u64()).unwrap_or(0);

@@ -39,6 +39,8 @@ pub enum Operator {
     SExt,
     LeadingZeros,
     CountOnes,
+    /// A function of an RTL library.
+    Rtl(crate::rtl::FunctionId),
     FAdd,
     FMul,
     FDiv,
@@ -101,6 +103,7 @@ impl Operator {
     pub fn name(self) -> String {
         match self {
             Operator::Slice(low) => format!("slice{low}"),
+            Operator::Rtl(id) => format!("rtl{id}"),
             _ => format!("{self:?}").to_lowercase(),
         }
     }
@@ -119,6 +122,7 @@ impl Operator {
                 (Eq | ULt | SLt, &[a, b]) => a == b && width == 1,
                 (Select, &[condition, a, b]) => condition == 1 && a == width && b == width,
                 (Slice(low), &[a]) => low + width <= a,
+                (Rtl(id), &[a]) => a == id.get().module.operand_width() && width == id.get().module.output.1,
                 (Concat, _) => args.iter().sum::<u32>() == width,
                 (ZExt | SExt, &[a]) => a <= width,
                 (FAdd | FMul | FDiv | FAddFlush | FMulFlush, _) => alike(2) && float(width),

@@ -177,6 +177,7 @@ fn operator(name: &str) -> Option<Operator> {
     let float = [FAdd, FMul, FDiv, FSqrt, Fma, FEq, FLt, FLe, FConvert, SToF, UToF, FToS, FToU];
     match name.strip_prefix("slice") {
         Some(low) => low.parse().ok().map(Slice),
+        None if name.starts_with("rtl") => crate::rtl::FunctionId::parse(&name[3..]).map(Rtl),
         None => spelt([&integer[..], &bits, &float, &[FAddFlush, FMulFlush, FMulAddFlush]].concat(), name),
     }
 }

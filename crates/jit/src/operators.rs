@@ -58,6 +58,13 @@ impl<'c> Emitter<'c> {
             LeadingZeros => Ok(self
                 .intrinsic("llvm.ctlz", &[a.get_type().into()], &[a.into(), self.number(0, 1).into()])?
                 .into_int_value()),
+            Rtl(id) => id.get().compute(
+                a,
+                |bits, width| self.constant(bits, width),
+                |operator, args, width| {
+                    self.operator(operator, &args.iter().map(|&(arg, _)| arg).collect::<Vec<_>>(), width)
+                },
+            ),
             CountOnes => Ok(self.intrinsic("llvm.ctpop", &[a.get_type().into()], &[a.into()])?.into_int_value()),
             FEq | FLt | FLe | FToS | FToU => self.float_operator(operator, args, width),
             _ => self.with_one_nan(self.float_operator(operator, args, width)?),

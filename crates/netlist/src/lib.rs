@@ -10,6 +10,7 @@ mod fifo;
 pub mod interface;
 mod pipeline;
 pub mod probes;
+mod rtl;
 mod storage;
 mod tiling;
 pub mod timing;

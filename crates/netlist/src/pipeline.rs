@@ -27,7 +27,7 @@ impl UnitKey {
         operator.is_float()
             || operator.is_division()
             || operator.is_shift() && self.operands[1].1.is_none()
-            || matches!(operator, Mul | SMul | LeadingZeros | CountOnes)
+            || matches!(operator, Mul | SMul | LeadingZeros | CountOnes | Rtl(_))
     }
 }
 
@@ -68,6 +68,9 @@ impl<'b> Units<'b> {
 }
 
 fn build(key: &UnitKey, board: &Board) -> Unit {
+    if let Operator::Rtl(id) = key.operator {
+        return rtl::unit(key, id.get(), board);
+    }
     let name = format!("{}{}", key.operator.name(), key.width);
     let flat = Net::new(&name, "", &board.device);
     let operand = |((width, bits), name): (&(u32, Option<BigUint>), &str)| {

@@ -39,7 +39,7 @@ impl<'a> Translator<'a> {
                 "undefined",
                 self.ir.pos(),
                 format!("`{symbol}` is declared but never defined"),
-                "define it in this program; for a function of an RTL library, include its C model",
+                "define it in this program; for a function of an RTL library, name the library with `-l`",
             )),
         }
     }
@@ -60,6 +60,12 @@ impl<'a> Translator<'a> {
             ["var", "annotation", ..] => self.annotate(call)?,
             ["memcpy" | "memset", ..] => self.copy_or_fill(call)?,
             ["ptr", "annotation", ..] => return self.annotate(call).and_then(|()| self.leaves(call.operand(0))),
+            ["rtl", id] => {
+                let id = rtl::FunctionId::parse(id).ok_or_else(|| self.unknown_builtin(intrinsic))?;
+                return Ok(vec![
+                    Expr::concat(&self.arguments(call)?.concat()).unary(Rtl(id), id.get().module.output.1),
+                ]);
+            }
             ["expect", ..] => return self.leaves(call.operand(0)),
             _ => {
                 let name = intrinsic.split('.').next().unwrap_or_default();

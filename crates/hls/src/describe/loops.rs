@@ -175,6 +175,7 @@ impl Explainer<'_> {
             Eq | ULt | SLt | FEq | FLt | FLe => "comparison",
             Shl | LShr | AShr => "shift",
             Select => "choice",
+            Rtl(id) => return format!("call of `{}`", id.get().name),
             FSqrt => "square root",
             Fma | FMulAddFlush => "multiply-add",
             _ if operator.is_float() => "conversion",

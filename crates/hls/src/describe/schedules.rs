@@ -101,6 +101,7 @@ fn name(plan: &Plan, node: Value) -> Option<String> {
         Eq | ULt | SLt => "compare",
         Select => "select",
         LeadingZeros | CountOnes => "count bits",
+        Rtl(id) => &id.get().name,
         FAdd | FAddFlush => "float add",
         FMul | FMulFlush => "float multiply",
         FDiv => "float divide",

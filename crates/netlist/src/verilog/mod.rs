@@ -13,7 +13,7 @@ use cranelift_entity::SecondaryMap;
 use module::ModuleWriter;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_ir::{Sources, Value};
+use sluice_ir::{Operator, Sources, Value};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -24,11 +24,19 @@ pub const SIMULATION_MACRO: &str = "SLUICE_CHECKS";
 pub fn write(netlist: &Netlist, sources: &Sources, prefix: &str) -> Vec<(String, String)> {
     let mut module_names = Names::default();
     let (mut unit_names, mut unit_text) = (FxHashMap::default(), String::new());
+    let mut library = Vec::new();
     let mut live = netlist.live_cells(true);
     live.sort();
     for &value in &live {
         if let Kind::Unit(unit) = &netlist.cells[value].kind {
             unit_names.entry(Arc::as_ptr(unit)).or_insert_with(|| {
+                if let Operator::Rtl(id) = unit.key.operator {
+                    let (name, module) =
+                        (module_names.unique(&format!("{prefix}_call_{}", id.get().name)), &id.get().module);
+                    unit_text += &rtl::wrapper(&name, module);
+                    library.push(module);
+                    return name;
+                }
                 let mut cells = unit.body.live_cells(false);
                 cells.sort();
                 let body = Hierarchy::new(&unit.body, sources, &cells, prefix, &mut module_names, FxHashMap::default());
@@ -54,7 +62,9 @@ pub fn write(netlist: &Netlist, sources: &Sources, prefix: &str) -> Vec<(String,
     if !unit_text.is_empty() {
         files.push((module_names.unique(&format!("{prefix}_operators")) + ".v", unit_text));
     }
-    files.into_iter().map(|(name, text)| (name, file(&text))).collect()
+    files.iter_mut().for_each(|(_, text)| *text = file(text));
+    library.into_iter().for_each(|module| rtl::add_files(module, &mut files));
+    files
 }
 
 /// The whole text of a file that holds these modules.

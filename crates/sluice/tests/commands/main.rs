@@ -4,6 +4,7 @@ mod build;
 mod cxx;
 mod hosts;
 mod installation;
+mod library;
 mod profile;
 mod refusals;
 mod report;

@@ -2,6 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
+/// What the name of each added cell starts with.
+pub const PREFIX: &str = "harness$";
+
 /// Rewrites an ECP5 module of Yosys's JSON. Inputs come from one shift register, and outputs are folded into another.
 /// No cell of the design changes, so what is routed is what was counted.
 pub fn wrap(module: &mut Value) {
@@ -49,7 +52,7 @@ impl Harness {
         let directions: Map<_, _> =
             ports.map(|port| (port.clone(), json!(if port == output { "output" } else { "input" }))).collect();
         self.cells.insert(
-            format!("harness${}", self.cells.len()),
+            format!("{PREFIX}{}", self.cells.len()),
             json!({ "type": kind, "parameters": parameters, "port_directions": directions, "connections": connections }),
         );
     }

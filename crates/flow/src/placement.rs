@@ -1,14 +1,15 @@
 //! Writes the regions of a design's compute units as constraints for nextpnr and for Quartus.
 
-use crate::origin;
+use crate::{harness, origin};
 use serde_json::{Map, Value};
 use sluice_board::{Device, Family};
 use sluice_report::Region;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 
-/// The registers that hold each unit in its region.
+/// The registers that hold each unit in its region, and those that hold the rest of the design in its own.
 const ANCHORS: usize = 8;
+const PORT_ANCHORS: usize = 24;
 
 /// Each region, by the name of its unit's instance in the top module.
 fn by_instance<'a>(regions: &'a [Region], verilog: &'a [(String, String)]) -> BTreeMap<&'a str, &'a Region> {
@@ -62,11 +63,15 @@ fn columns_with_blocks(region: &Region, device: &Device) -> [u32; 2] {
 
 /// Fixes a few registers of each unit in the middle of its region, in an ECP5 module of Yosys's JSON. The rest of the
 /// unit gathers round them. nextpnr has regions only through Python, which not all of its builds include.
+/// The rest of the design is held by the registers that the harness gave its ports.
 pub(crate) fn anchor(module: &mut Value, regions: &[Region], verilog: &[(String, String)], device: &Device) {
-    let regions = by_instance(regions, verilog);
+    let rest = regions.iter().find(|region| region.kernel.is_empty());
+    let mut regions = by_instance(regions, verilog);
+    regions.extend(rest.map(|region| (harness::PREFIX, region)));
     let mut sites = Vec::new();
     for (instance, registers) in movable_registers(module, &regions) {
-        let chosen = registers.iter().step_by(registers.len().div_ceil(ANCHORS));
+        let wanted = if instance == harness::PREFIX { PORT_ANCHORS } else { ANCHORS };
+        let chosen = registers.iter().step_by(registers.len().div_ceil(wanted));
         for ((register, lut), [x, y]) in chosen.zip(middle_tiles(regions[instance], device)) {
             sites.push((register.to_string(), format!("X{x}/Y{y}/SLICEA.FF0")));
             sites.extend(lut.map(|lut| (lut.to_owned(), format!("X{x}/Y{y}/SLICEA.K0"))));
@@ -127,7 +132,12 @@ fn movable_registers<'a, 'r>(
             (_, "TRELLIS_FF") => None,
             _ => return None,
         };
-        Some(((*owners.get(&output?)?)?, (name.as_str(), lut)))
+        let is_port = |cell: &str| cell.starts_with(harness::PREFIX);
+        let owner = match is_port(name) && lut.is_none_or(is_port) {
+            true => *regions.get_key_value(harness::PREFIX)?.0,
+            false => (*owners.get(&output?)?)?,
+        };
+        Some((owner, (name.as_str(), lut)))
     };
     let mut registers = BTreeMap::<_, Vec<_>>::new();
     for (instance, register) in

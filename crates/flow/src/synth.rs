@@ -27,8 +27,8 @@ pub fn synthesize_in_regions(job: &Job, regions: &[Region], folder: &Path) -> Re
     let mut synthesis = Synthesis { tool: mapped.creator().into(), area: mapped.area(device), ..Synthesis::default() };
     if let Some(seed) = job.route {
         let module = &mut mapped.json["modules"][job.top];
-        placement::anchor(module, regions, job.verilog, device);
         harness::wrap(module);
+        placement::anchor(module, regions, job.verilog, device);
         synthesis.uses_regions = !regions.is_empty();
         let routed = nextpnr::route(&mapped.json, device, job.board.clock_mhz, seed, folder)?;
         synthesis.tool += " and nextpnr-ecp5";

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 /// The rectangle of tiles that is meant for one compute unit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Region {
+    /// Empty for the region of all that is not in the array.
     pub kernel: String,
     pub compute_id: [u32; 3],
     pub x: u32,

@@ -25,6 +25,7 @@ impl Page<'_> {
             div.figures { (self.fit()) (self.clock()) (self.pace(&loops)) }
             h2 { "Kernels" }
             (table(&["Kernel", "Kind", "#Worst II", "What bounds it", "#LUTs", "#RAM", "#DSP"], kernels))
+            @if let Some(neighbours) = self.neighbours() { p { a href="#floorplan" { "On the chip" } ": " (neighbours) } }
             h2 { "Changes most worth making" }
             (self.changes(&loops))
             (self.ram_users())

@@ -3,7 +3,9 @@
 use crate::{Binary, Log, Options, Source};
 use sluice_board::Board;
 use sluice_flow::files;
-use sluice_report::{Advice, Caveat, Difference, Edit, Loop, Memory, Place, Report};
+use sluice_report::{Advice, Area, Caveat, Difference, Edit, Loop, Memory, Place, Report};
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
 /// Each costs a compile.
@@ -39,8 +41,25 @@ pub fn advise(source: &Path, options: &Options, board: &Board, report: &Report) 
             kept.push((gain, Advice { title, place, edit, caveat, effect }));
         }
     }
-    kept.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.caveat.is_some().cmp(&b.1.caveat.is_some())));
-    kept.into_iter().map(|(_, advice)| advice).collect()
+    let order =
+        |(gain, advice): &(f64, Advice)| (-gain, advice.caveat.is_some(), share(&advice.effect.area_after, report));
+    kept.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(Ordering::Equal));
+    // Of the ways to rewrite one line, only the best is worth reading.
+    let mut rewritten = BTreeSet::new();
+    let is_new = |advice: &Advice| match &advice.edit {
+        Edit::Line { at, new, .. } if new.len() == 1 => rewritten.insert(at.clone()),
+        _ => true,
+    };
+    kept.into_iter().map(|(_, advice)| advice).filter(is_new).collect()
+}
+
+/// The sum of the shares that it takes of each of the device's resources.
+fn share(area: &Area, report: &Report) -> f64 {
+    area.rows()
+        .into_iter()
+        .zip(report.capacity.rows())
+        .map(|((_, used), (_, all))| used as f64 / all.max(1) as f64)
+        .sum()
 }
 
 /// The greatest factor by which a loop got faster, if none got slower. Fewer RAM blocks count for less than any.
@@ -109,7 +128,6 @@ fn for_array(report: &Report, memory: &Memory, ii: u64) -> Vec<(String, Option<E
     let mut ideas = vec![
         (format!("Let the compiler choose how to build `{name}`"), bare),
         (format!("Split `{name}` into {banks} banks"), with(&format!("numbanks({banks})"))),
-        (format!("Run `{name}` at twice the clock"), with("doublepump")),
     ];
     if memory.ram_blocks <= MOST_BLOCKS_TO_REGISTERS {
         ideas.push((format!("Keep `{name}` in registers"), with("register")));

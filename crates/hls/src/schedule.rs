@@ -209,10 +209,12 @@ impl Problem {
             .iter()
             .for_each(|carry| add(&carry.from, &carry.to, 1, carry.distance, Cause::Order(carry.resource)));
 
-        let mut cycles = DiGraph::<(), u32>::new(); nodes.iter().for_each(|_| _ = cycles.add_node(()));
+        let mut cycles = DiGraph::<(), u32>::new();
+        nodes.iter().for_each(|_| _ = cycles.add_node(()));
         for (to, into) in constraints.iter().enumerate() {
-            into.iter()
-                .for_each(|constraint| _ = cycles.add_edge(NodeIndex::new(constraint.from), NodeIndex::new(to), constraint.distance));
+            into.iter().for_each(|constraint| {
+                _ = cycles.add_edge(NodeIndex::new(constraint.from), NodeIndex::new(to), constraint.distance)
+            });
         }
         // No II would suit such a cycle, and the search for one would not end.
         let within_iteration = EdgeFiltered::from_fn(&cycles, |edge| *edge.weight() == 0);

@@ -158,6 +158,19 @@ test("a full bank is on the first screen", () =>
     assert.match(await text(page, "#summary table"), /Memory bandwidth[^]*128.0 bytes a cycle[^]*at most 64.0/);
   }));
 
+test("each kind of edit is tried, and only the best way to rewrite a line is shown", () =>
+  visit(build(join(root, "tests/report/cures.cl"), "cures", "--advise"), async (page) => {
+    await open(page, "advice");
+    const cards = await page.$$eval("#advice .card", (all) => all.map((card) => card.innerText));
+    const count = (pattern) => cards.filter((card) => pattern.test(card)).length;
+    assert.equal(count(/-\s+#pragma ii 4[^]*II 4 → II 1/), 1);
+    assert.equal(count(/\+ -ffp-reassociate[^]*rounded[^]*→ II 1/), 1);
+    assert.equal(count(/\+\s+#pragma unroll/), 1);
+    assert.equal(count(/\(\(register\)\) uchar marks[^]*II 2 → II 1/), 1);
+    assert.equal(count(/pairs\[1024\]/), 1);
+    assert.equal(count(/\+\s+int pairs\[1024\][^]*II 2 → II 1/), 1);
+  }));
+
 test("a profile fills the timeline, the margin and the graph", () => {
   const example = join(root, "examples/vector_add");
   const folder = build(join(example, "vector_add.cl"), "profiled");
@@ -180,7 +193,9 @@ test("routing fills the floorplan, and puts its area beside the estimate", { ski
   return visit(folder, async (page) => {
     assert.match(await text(page, "#summary"), /after routing[^]*Synthesised/);
     await openEachView(page);
-    assert.equal((await page.$$(".chip a")).length, 6);
+    assert.equal((await page.$$(".chip .unit")).length, 6);
+    await open(page, "floorplan");
+    assert.match(await text(page, "#floorplan"), /Neighbours are [\d.]+ tiles apart[^]*each channel[^]*across/);
     assert.ok((await page.$$("#floorplan tbody tr")).length > 0);
   });
 });
@@ -191,6 +206,8 @@ test("an array of kernels is one row, and its page stays small", () => {
   assert.ok(statSync(join(folder, "reports/report.html")).size < 1e6);
   return visit(folder, async (page) => {
     assert.ok((await text(page, "#summary")).includes(`autorun × ${(side * side).toLocaleString("en")}`));
+    await page.click("#summary a::-p-text(On the chip)");
+    assert.equal((await page.$$("#floorplan .regions:not(.plain) rect")).length, side * side);
     await openEachView(page);
   });
 });

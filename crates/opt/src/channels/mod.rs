@@ -3,6 +3,7 @@
 mod autorun;
 mod ends;
 mod split;
+mod unreached;
 
 pub use autorun::replicate;
 
@@ -14,6 +15,19 @@ pub fn connect(program: &mut Program) -> Vec<Diagnostic> {
     if program.channels.is_empty() {
         return Vec::new();
     }
+    let mut written = program.clone();
+    if split_and_check(program).is_empty() {
+        return Vec::new();
+    }
+    // A call that is never made is no mistake. Some programs need one as a channel's other end, so this comes second.
+    for kernel in &mut written.kernels {
+        unreached::run(kernel).into_iter().for_each(|pruned| *kernel = pruned);
+    }
+    *program = written;
+    split_and_check(program)
+}
+
+fn split_and_check(program: &mut Program) -> Vec<Diagnostic> {
     let errors = split::run(program);
     if errors.is_empty() { ends::check(program) } else { errors }
 }

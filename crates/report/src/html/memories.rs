@@ -21,9 +21,13 @@ enum Row<'a> {
 }
 
 impl Page<'_> {
+    /// The compute units of one kernel share a row, which has their number.
+    pub(super) fn distinct_memories(&self) -> Vec<(&Memory, u64)> {
+        tally(&self.report.memories, |&row| (stem(&row.kernel), &row.name, &row.place, row.banks, row.ram_blocks))
+    }
+
     pub(super) fn memories(&self) -> Markup {
-        let memories =
-            tally(&self.report.memories, |&row| (stem(&row.kernel), &row.name, &row.place, row.banks, row.ram_blocks));
+        let memories = self.distinct_memories();
         let row = |(at, &(memory, units)): (usize, &(&Memory, u64))| {
             let cells = html! {
                 td { a href={ "#memory-" (at) } { code { (memory.name) } } @if units > 1 { " × " (count(units)) } }
@@ -44,7 +48,7 @@ impl Page<'_> {
                 @let lines: Vec<_> = tally(lines, String::clone).into_iter().map(|(line, _)| line).collect();
                 article.card id={ "memory-" (at) } data-at=(lines.join(" ")) data-what={ "A port of " (memory.name) } {
                     h3 {
-                        code { (memory.name) } ": " (memory.kind) " of " (stem(&memory.kernel)) ", " (self.link(&memory.place))
+                        code { (memory.name) } ": " (memory.kind) " in kernel " code { (stem(&memory.kernel)) } ", " (self.link(&memory.place))
                         @if !memory.stall_free { " " span.badge.warn { "accesses take turns" } }
                     }
                     @if !memory.ports.is_empty() { (self.picture(memory)) }

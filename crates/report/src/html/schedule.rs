@@ -58,7 +58,7 @@ impl Page<'_> {
                 @for row in &schedule.operations {
                     @let what = if row.count > 1 { format!("{} × {}", count(row.count), row.what) } else { row.what.clone() };
                     div.bars data-at=[self.anchor(&row.place)] data-what=(what.replace('`', "")) {
-                        span { (self.link(&row.place)) " " (prose(&what)) }
+                        span { (self.link(&row.place)) @if row.place.line > 0 { ": " } (prose(&what)) }
                         div { @for &[start, end] in &row.spans {
                             i style=(span(column(start), column(end).max(column(start) + 1))) title={ "Starts in cycle " (start) ", ready in " (end) } {}
                         } }

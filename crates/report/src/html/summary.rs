@@ -9,6 +9,8 @@ use maud::{Markup, html};
 
 const CHANGES: usize = 3;
 const RAM_USERS: usize = 5;
+const LASTING_SHOWN: usize = 5;
+const LASTING: &str = "lasting variable";
 
 fn figure(href: &str, tone: &str, headline: &str, detail: &str) -> Markup {
     html! { a class=(tone) href=(href) { b { (headline) } small { (detail) } } }
@@ -28,6 +30,7 @@ impl Page<'_> {
             @if let Some(neighbours) = self.neighbours() { p { a href="#floorplan" { "On the chip" } ": " (neighbours) } }
             h2 { "Changes most worth making" }
             (self.changes(&loops))
+            (self.lasting_state())
             (self.ram_users())
             h2 { "Area" }
             (self.totals())
@@ -44,7 +47,7 @@ impl Page<'_> {
 
     fn fit(&self) -> Markup {
         let (resource, share) = self.report.fullest();
-        let detail = format!("about {:.1}% of the {resource} of {}", share * 100.0, self.report.board);
+        let detail = format!("{resource}: about {:.1}% of {}", share * 100.0, self.report.board);
         match self.report.fits() {
             true => figure("#area", "good", "Fits", &detail),
             false => figure("#area", "bad", "Does not fit", &detail),
@@ -114,7 +117,7 @@ impl Page<'_> {
             (Some(row), _) => { a href="#bandwidth" { "Memory bandwidth" } ": " (prose(row)) "." },
             (_, Some((at, Some(limit)))) => { (sentence(limit)) " " a href={ "#limit-" (at) } { "Why" } },
             (_, Some(_)) => "One iteration a cycle.",
-            (_, None) => "Its latency.",
+            (_, None) => "It has no loop, so only its latency.",
         } }
     }
 
@@ -155,6 +158,19 @@ impl Page<'_> {
             @if changes.is_empty() { (nothing("None that Sluice can see.")) }
             ol { @for change in changes.iter().take(CHANGES) { li { (change) } } }
         }
+    }
+
+    fn lasting_state(&self) -> Markup {
+        let memories = self.distinct_memories();
+        let lasting: Vec<_> = memories.iter().enumerate().filter(|(_, (row, _))| row.kind == LASTING).collect();
+        html! { @if !lasting.is_empty() {
+            h2 { "State that lasts between launches" }
+            ul { @for (at, (row, _)) in lasting.iter().take(LASTING_SHOWN) { li {
+                a href={ "#memory-" (at) } { code { (row.name) } } ", " (self.link(&row.place)) ": "
+                @if row.banks > 1 { (row.banks) " banks of " } (built_from(&row.implementation))
+            } } }
+            @if lasting.len() > LASTING_SHOWN { p { a href="#memories" { "All " (lasting.len()) " variables" } } }
+        } }
     }
 
     fn ram_users(&self) -> Markup {

@@ -10,7 +10,15 @@ use maud::{Markup, html};
 const MOST_BARS: usize = 2000;
 const MOST_CARDS: usize = 24;
 const LEAST_PERCENT: f64 = 0.5;
-const TICKS: u64 = 5;
+const MOST_TICKS: u64 = 7;
+
+/// Round numbers below `end`, few enough for their labels to fit.
+fn ticks(end: u64) -> impl Iterator<Item = u64> {
+    let mut steps = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
+    let step = steps.find(|&step| step >= end.div_ceil(MOST_TICKS)).unwrap_or(end);
+    // The last label needs room to its right.
+    (0..end - end / 8).step_by(step as usize)
+}
 
 impl<'a> Page<'a> {
     pub(super) fn launches(&self) -> &'a [Launch] {
@@ -57,7 +65,7 @@ impl<'a> Page<'a> {
                 @if explained.len() < launches.len() { " The first " (MOST_CARDS) " and each kernel's longest are explained." }
             }
             div.chart style="--label:130px" {
-                div.bars.axis { span { "Cycle" } div { @for at in (0..TICKS).map(|tick| tick * end / TICKS) { b style=(span(at, 0)) { (count(at)) } } } }
+                div.bars.axis { span { "Cycle" } div { @for at in ticks(end) { b style=(span(at, 0)) { (count(at)) } } } }
                 @for (first, _) in tally(drawn, |launch| launch.kernel.clone()) {
                     div class={ "bars " (self.kernel_colour(stem(&first.kernel))) } {
                         span { (first.kernel) }

@@ -5,6 +5,7 @@ mod cxx;
 mod hosts;
 mod installation;
 mod library;
+mod placement;
 mod profile;
 mod refusals;
 mod report;

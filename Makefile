@@ -59,7 +59,9 @@ ip-test: build
 # Every kernel test under Verilator.
 test-rtl: setup
 	cargo test --locked -p sluice --test kernels -- --include-ignored ::rtl
+	cargo test --locked -p sluice --test simulator -- --ignored
 
-# BENCH may name kernels, `tools` or `--no-route`.
+# BENCH may name parts and kernels, and have `--no-route`.
 bench: build setup
-	PATH=$$PATH:$(CURDIR)/.venv/bin cargo run --release --locked -p sluice --example bench -- $(BENCH)
+	PATH=$$PATH:$(CURDIR)/.venv/bin SLUICE_RTL_CXXFLAGS='-O3 -march=native -fno-semantic-interposition' \
+	cargo run --release --locked -p sluice --example bench -- $(BENCH)

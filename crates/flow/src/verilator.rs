@@ -4,6 +4,9 @@ use crate::files;
 use crate::tool::{VERILATOR, run};
 use std::path::PathBuf;
 
+/// The variable that replaces the C++ compiler's optimisation options, which are chosen for a short build.
+pub const FLAGS: &str = "SLUICE_RTL_CXXFLAGS";
+
 /// The model's class is `Vtop`. `header` is included everywhere, and `define` is defined for the Verilog.
 pub fn build(
     verilog: &[(String, String)],
@@ -17,7 +20,9 @@ pub fn build(
         .map(|(name, text)| (&**name, &**text))
         .chain([("harness.cpp", harness), ("sluice.h", header)])
         .collect();
-    let key: Vec<&[u8]> = sources.iter().map(|(_, text)| text.as_bytes()).collect();
+    let flags = std::env::var(FLAGS).ok().filter(|flags| !flags.is_empty());
+    let key: Vec<&[u8]> = sources.iter().map(|&(_, text)| text).chain(flags.as_deref()).map(str::as_bytes).collect();
+    let levels = if flags.is_some() { "OPT_FAST= OPT_GLOBAL=" } else { "OPT_FAST=-O1 OPT_GLOBAL=-O0" };
     let folder = files::cached("verilator", &key, |folder| {
         // Verilator's makefiles refuse a path with a space, which a cache's may have.
         let scratch = files::scratch()?;
@@ -30,11 +35,11 @@ pub fn build(
             .args(["--prefix", "Vtop", "--top-module", top, &format!("-D{define}"), "-o", "model.so"])
             .args([
                 "-CFLAGS",
-                "-fPIC -include ../sluice.h",
+                &format!("-fPIC -include ../sluice.h {}", flags.as_deref().unwrap_or_default()),
                 "-LDFLAGS",
                 "-shared",
                 "-MAKEFLAGS",
-                "OPT_FAST=-O1 OPT_GLOBAL=-O0",
+                levels,
             ])
             .args(sources.iter().map(|(name, _)| name).filter(|name| !name.ends_with(".h"))))?;
         std::fs::copy(scratch.path().join("obj_dir/model.so"), folder.join("model.so"))

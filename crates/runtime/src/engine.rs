@@ -3,8 +3,9 @@
 use crate::Settings;
 use sluice_board::Board;
 use sluice_compiler::Design;
-use sluice_ir::{ChannelId, Diagnostic, Launch, Program, Standstill, Stray, interpret};
-use sluice_sim::{Circuit, Instruments, Machine, Native, Outcome, Pins, Shadowed, Subject, verilated};
+use sluice_ir::{ChannelId, Launch, Program, interpret};
+pub use sluice_sim::Ended;
+use sluice_sim::{Circuit, Instruments, Machine, Native, Pins, Shadowed, Subject, verilated};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -42,22 +43,6 @@ impl std::fmt::Display for Target {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         TARGETS.iter().filter(|(_, target)| target == self).try_for_each(|(name, _)| out.write_str(name))
     }
-}
-
-pub enum Ended {
-    Finished {
-        kernel: usize,
-        cycles: u64,
-    },
-    /// Every kernel that was running has stopped with it.
-    Strayed {
-        kernel: usize,
-        access: Stray,
-    },
-    /// The same, for a finding of `--check` or an I/O channel whose file failed.
-    Faulted(Diagnostic),
-    /// No launch can move. All are still running, and a further launch may free them: see [`crate::deadlock`].
-    Stuck(Standstill),
 }
 
 /// A program's kernels, each of which can have one launch running. `memory` is all of device memory.
@@ -110,11 +95,11 @@ pub fn simulator(
         // Verilog shows no inner signal, so profiles and deadlock reports come from the simulator beside it.
         let can_wait = !design.interface.sites.is_empty() || !design.interface.spins.is_empty();
         match instruments.is_some() || can_wait {
-            true => Box::new(Shadowed::new(verilated, Box::new(Native::new(Arc::new(design.netlist))))),
+            true => Box::new(Shadowed::new(verilated, Box::new(Native::new(design.netlist, settings.warm_cycles)))),
             false => verilated,
         }
     } else {
-        Box::new(Native::new(Arc::new(design.netlist)))
+        Box::new(Native::new(design.netlist, settings.warm_cycles))
     };
     let mut machine = Machine::new(circuit, pins, design.interface, &program, board, settings.stall_seed);
     machine.instruments = instruments;
@@ -132,13 +117,7 @@ impl Engine for Simulated {
     }
 
     fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Option<Ended> {
-        match self.machine.run(cycles, memory) {
-            Outcome::Finished { kernel, cycles } => Some(Ended::Finished { kernel, cycles }),
-            Outcome::Strayed { kernel, access } => Some(Ended::Strayed { kernel, access }),
-            Outcome::Stuck(standstill) => Some(Ended::Stuck(standstill)),
-            Outcome::Faulted(error) => Some(Ended::Faulted(error)),
-            Outcome::Running => None,
-        }
+        self.machine.run(cycles, memory)
     }
 
     fn abort(&mut self) {

@@ -11,6 +11,8 @@ pub struct Settings {
     pub clock_mhz: Option<f64>,
     /// Makes global memory stall at random.
     pub stall_seed: Option<u64>,
+    /// Makes the simulator optimise its code after this many cycles, so that a short test reaches that code.
+    pub warm_cycles: Option<u64>,
     /// For the emulator: to check kernels as they run, and to show them to a debugger.
     pub check: bool,
     pub debug: bool,
@@ -33,6 +35,7 @@ impl Settings {
             board: read("SLUICE_BOARD")?,
             clock_mhz: read("SLUICE_CLOCK")?,
             stall_seed: read("SLUICE_STALL_SEED")?,
+            warm_cycles: None,
             check: read("SLUICE_CHECK")?.unwrap_or_default(),
             debug: read("SLUICE_DEBUG")?.unwrap_or_default(),
             recordings: Recordings { profile: read("SLUICE_PROFILE")?, waves: read("SLUICE_WAVES")? },

@@ -1,24 +1,40 @@
 //! A circuit as its test bench sees it: ports in a buffer of 64-bit words, and a clock.
 
 use crate::Observed;
+use crate::dram::Dram;
 use sluice_netlist::{Kind, ModuleId, Netlist};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub trait Circuit: Send {
     /// Applies the inputs in `pins`, gives one rising clock edge, and writes the outputs that follow it.
     fn step(&mut self, pins: &mut [u64]);
+
+    /// Steps through `cycles` with only memory attached, and gives the cycle at which it stopped: early, if the word
+    /// `irq` is set or a check fails. As a method, this loop is compiled for each kind of circuit.
+    fn run(&mut self, pins: &mut [u64], irq: usize, dram: &mut Dram, memory: &mut [u8], cycles: Range<u64>) -> u64 {
+        for cycle in cycles.clone() {
+            if pins[Pins::FAULT] | pins[irq] != 0 {
+                return cycle;
+            }
+            dram.serve(cycle, pins, memory);
+            self.step(pins);
+        }
+        cycles.end
+    }
 
     /// Says that a kernel's module has no work until further notice, so that it need not be simulated.
     fn set_idle(&mut self, _module: ModuleId, _is_idle: bool) {}
 
     /// The netlist's observed signals as they are now, with the inputs in `pins`. They cost nothing until asked for.
     /// Verilog has none.
-    fn observe(&mut self, _pins: &[u64]) -> Option<Observed<'_>> {
+    fn observe(&mut self, _pins: &mut [u64]) -> Option<Observed<'_>> {
         None
     }
 }
 
-/// Where everything stands in the buffer. A port starts on a word, lowest bits first.
+/// Where everything stands in the buffer. A port starts on a word, lowest bits first, and the rest of its last
+/// word is zero.
 #[derive(Clone, Debug)]
 pub struct Pins {
     pub inputs: BTreeMap<String, Pin>,
@@ -80,7 +96,7 @@ impl Circuit for Shadowed {
         self.shadow.set_idle(module, is_idle);
     }
 
-    fn observe(&mut self, pins: &[u64]) -> Option<Observed<'_>> {
+    fn observe(&mut self, pins: &mut [u64]) -> Option<Observed<'_>> {
         self.shadow.observe(pins)
     }
 }

@@ -2,10 +2,8 @@
 //! circuit is either the netlist compiled to native code or its Verilog under Verilator, so both count the same cycles.
 
 mod circuit;
-mod codegen;
 pub mod dram;
 mod instruments;
-mod layout;
 mod machine;
 mod native;
 mod profile;
@@ -17,7 +15,7 @@ mod waves;
 
 pub use circuit::{Circuit, Pins, Shadowed};
 pub use instruments::{Instruments, Recordings};
-pub use machine::{Machine, Outcome};
+pub use machine::{Ended, Machine};
 pub use native::Native;
 pub use profile::Subject;
 pub use watch::Observed;

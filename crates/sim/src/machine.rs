@@ -7,26 +7,21 @@ use crate::{Circuit, Instruments, Pins};
 use sluice_board::Board;
 use sluice_ir::{Diagnostic, Kernel, Launch, Program, Standstill, Stray};
 use sluice_netlist::interface::{ACKNOWLEDGE, DONE, Interface, START};
+use std::collections::VecDeque;
 
 /// The cycles between looks at the files of I/O channels, and for a standstill.
 const SLICE_CYCLES: u64 = 10_000;
 
-pub enum Outcome {
+/// Why an engine has stopped running.
+pub enum Ended {
     /// `cycles` run from the write that starts it to its interrupt.
-    Finished {
-        kernel: usize,
-        cycles: u64,
-    },
-    /// The circuit has been reset, so no kernel is running.
-    Strayed {
-        kernel: usize,
-        access: Stray,
-    },
-    /// Nothing moves, though kernels are running.
-    Stuck(Standstill),
-    /// The file of an I/O channel failed, and the circuit has been reset.
+    Finished { kernel: usize, cycles: u64 },
+    /// Every kernel that was running has stopped with it.
+    Strayed { kernel: usize, access: Stray },
+    /// The same, for a finding of `--check` or an I/O channel whose file failed.
     Faulted(Diagnostic),
-    Running,
+    /// No launch can move. All are still running, and a further launch may free them.
+    Stuck(Standstill),
 }
 
 pub struct Machine {
@@ -39,7 +34,8 @@ pub struct Machine {
     cycle: u64,
     pub streams: Streams,
     watch: Watch,
-    started: Vec<Option<u64>>,
+    /// When each of a kernel's running launches began, the oldest first.
+    started: Vec<VecDeque<u64>>,
     pub instruments: Option<Instruments>,
 }
 
@@ -53,7 +49,7 @@ impl Machine {
         board: &Board,
         stall_seed: Option<u64>,
     ) -> Self {
-        let (dram, started) = (Dram::new(board, &layout, stall_seed), vec![None; interface.kernels.len()]);
+        let (dram, started) = (Dram::new(board, &layout, stall_seed), vec![VecDeque::new(); interface.kernels.len()]);
         let mut machine = Self {
             streams: Streams::new(program, &interface, &layout),
             watch: Watch::new(program, &interface, board.memory.latency),
@@ -78,7 +74,7 @@ impl Machine {
     /// Stops every launch, empties the channels and starts the autorun kernels again.
     pub fn reset(&mut self) {
         self.dram.clear();
-        self.started.fill(None);
+        self.started.fill(VecDeque::new());
         (0..self.started.len()).for_each(|kernel| self.set_idle(kernel, true));
         self.pins[..self.layout.ranges].fill(0);
         self.pins[Pins::RESET] = 1;
@@ -97,8 +93,9 @@ impl Machine {
         self.dram.serve(self.cycle, &mut self.pins, memory);
         self.streams.serve(&mut self.pins);
         if let Some(instruments) = &mut self.instruments
-            && let Some(signals) = self.circuit.observe(&self.pins)
+            && let Some(signals) = self.circuit.observe(&mut self.pins)
         {
+            self.dram.survey(self.cycle, &self.pins);
             instruments.sample(self.cycle, signals, &self.dram);
         }
         self.circuit.step(&mut self.pins);
@@ -131,24 +128,24 @@ impl Machine {
                 self.access(address, Some(word), memory);
             }
         }
-        self.started[index] = Some(self.cycle);
+        self.started[index].push_back(self.cycle);
         self.instruments.iter_mut().for_each(|instruments| instruments.start(index, self.cycle));
         self.access(registers.control, Some(START), memory);
     }
 
     /// Runs until a kernel ends, for about `cycles` at most.
-    pub fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Outcome {
-        let mut outcome = Outcome::Running;
+    pub fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Option<Ended> {
+        let mut outcome = None;
         for slice in 0..=cycles.div_ceil(SLICE_CYCLES) {
             if let Err(error) = self.streams.visit_files() {
                 self.reset();
-                return Outcome::Faulted(error);
+                return Some(Ended::Faulted(error));
             }
-            if !matches!(outcome, Outcome::Running) || slice * SLICE_CYCLES >= cycles {
+            if outcome.is_some() || slice * SLICE_CYCLES >= cycles {
                 break;
             }
             outcome = match self.advance(cycles.min(SLICE_CYCLES), memory) {
-                Outcome::Running => self.standstill(memory).map_or(Outcome::Running, Outcome::Stuck),
+                None if cycles >= SLICE_CYCLES => self.standstill(memory).map(Ended::Stuck),
                 ended => ended,
             };
         }
@@ -164,44 +161,49 @@ impl Machine {
         self.watch.begin();
         for _ in 0..self.watch.patience {
             let has_news = self.pins[self.irq] != 0 || self.pins[Pins::FAULT] != 0;
-            if has_news || self.watch.sees_progress(&self.interface, &self.circuit.observe(&self.pins)?) {
+            if has_news || self.watch.sees_progress(&self.interface, &self.circuit.observe(&mut self.pins)?) {
                 return None;
             }
             self.tick(memory);
         }
-        Some(self.watch.describe(&self.interface, &self.circuit.observe(&self.pins)?))
+        Some(self.watch.describe(&self.interface, &self.circuit.observe(&mut self.pins)?))
     }
 
-    fn advance(&mut self, cycles: u64, memory: &mut [u8]) -> Outcome {
-        for _ in 0..cycles {
+    fn advance(&mut self, cycles: u64, memory: &mut [u8]) -> Option<Ended> {
+        let end = self.cycle + cycles;
+        if self.instruments.is_none() && self.streams.is_empty() {
+            self.cycle = self.circuit.run(&mut self.pins, self.irq, &mut self.dram, memory, self.cycle..end);
+        }
+        while self.cycle < end {
             if self.pins[Pins::FAULT] != 0 {
                 let check = &self.interface.checks[self.pins[Pins::FAULT] as usize - 1];
-                let outcome = Outcome::Strayed {
+                let outcome = Ended::Strayed {
                     kernel: check.kernel,
                     access: Stray { offset: self.pins[Pins::FAULT + 1] as u32, ..check.access },
                 };
                 self.reset();
-                return outcome;
+                return Some(outcome);
             }
             if self.pins[self.irq] != 0 {
                 return self.acknowledge(memory);
             }
             self.tick(memory);
         }
-        Outcome::Running
+        None
     }
 
-    fn acknowledge(&mut self, memory: &mut [u8]) -> Outcome {
+    fn acknowledge(&mut self, memory: &mut [u8]) -> Option<Ended> {
         let now = self.cycle;
         self.instruments.iter_mut().for_each(|instruments| instruments.pause(now));
         for kernel in 0..self.started.len() {
             let control = self.interface.kernels[kernel].control;
-            if let Some(start) = self.started[kernel].filter(|_| self.access(control, None, memory) & DONE != 0) {
+            let oldest = self.started[kernel].front().copied();
+            if let Some(start) = oldest.filter(|_| self.access(control, None, memory) & DONE != 0) {
                 self.access(control, Some(ACKNOWLEDGE), memory);
-                self.started[kernel] = None;
-                self.set_idle(kernel, true);
+                self.started[kernel].pop_front();
+                self.set_idle(kernel, self.started[kernel].is_empty());
                 self.instruments.iter_mut().for_each(|instruments| instruments.finish(kernel));
-                return Outcome::Finished { kernel, cycles: now - start };
+                return Some(Ended::Finished { kernel, cycles: now - start });
             }
         }
         unreachable!("the interrupt is raised only by a kernel that was started")

@@ -48,6 +48,10 @@ impl Streams {
         Self(ports.map(stream).collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Reads the ports' outputs and sets their inputs for this cycle.
     pub fn serve(&mut self, pins: &mut [u64]) {
         for stream in &mut self.0 {
@@ -65,6 +69,8 @@ impl Streams {
                         .drain(..size)
                         .enumerate()
                         .for_each(|(at, byte)| pins[stream.data + at / 8] |= u64::from(byte) << (at % 8 * 8));
+                    let unused = stream.channel.width.next_multiple_of(64) - stream.channel.width;
+                    pins[stream.data + size.div_ceil(8) - 1] &= u64::MAX >> unused;
                 }
             }
         }

@@ -3,11 +3,10 @@
 use sluice_ir::Value;
 use sluice_netlist::Netlist;
 
-/// The bits of `signal` from `low` up, as many as fit in a word from bit `shift`.
+/// The bits of `signal` from `low` up, as many as fit in the rest of a word.
 pub struct Piece {
     pub signal: Value,
     pub low: u32,
-    pub shift: u32,
 }
 
 pub struct Packing {
@@ -28,7 +27,7 @@ impl Packing {
                 }
                 let last = words.len() - 1;
                 places.extend((low == 0).then_some((last * 64 + used as usize, width)));
-                words[last].push(Piece { signal, low, shift: used });
+                words[last].push(Piece { signal, low });
                 used += (width - low).min(64);
             }
         }

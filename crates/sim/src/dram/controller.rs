@@ -50,8 +50,8 @@ pub struct Controller {
     was_write: bool,
     may_activate: u64,
     next_refresh: u64,
-    /// What is still to come, each with its end.
-    agenda: VecDeque<(u64, Activity)>,
+    /// What is still to come, each with its end. It is kept once it has been asked for.
+    agenda: Option<VecDeque<(u64, Activity)>>,
 }
 
 impl Controller {
@@ -76,7 +76,7 @@ impl Controller {
             was_write: false,
             may_activate: 0,
             next_refresh: ps(dram.refresh_interval_ns),
-            agenda: VecDeque::new(),
+            agenda: None,
         }
     }
 
@@ -127,20 +127,22 @@ impl Controller {
     fn occupy(&mut self, until: u64, activity: Activity) {
         if until > self.bus_free {
             self.bus_free = until;
-            match self.agenda.back_mut() {
+            let Some(agenda) = &mut self.agenda else { return };
+            match agenda.back_mut() {
                 Some((end, last)) if *last == activity => *end = until,
-                _ => self.agenda.push_back((until, activity)),
+                _ => agenda.push_back((until, activity)),
             }
         }
     }
 
     /// Forgets what came before, so `now` must not go back.
     pub fn activity(&mut self, now: u64) -> Activity {
-        while let Some(&(end, activity)) = self.agenda.front() {
+        let agenda = self.agenda.get_or_insert_default();
+        while let Some(&(end, activity)) = agenda.front() {
             if end > now {
                 return activity;
             }
-            self.agenda.pop_front();
+            agenda.pop_front();
         }
         Activity::Idle
     }

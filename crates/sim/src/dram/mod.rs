@@ -2,6 +2,7 @@
 
 mod controller;
 mod port;
+mod replies;
 
 pub use controller::{Activity, Controller};
 
@@ -11,15 +12,18 @@ use sluice_board::Board;
 
 pub struct Dram {
     pub(crate) ports: Vec<Port>,
-    /// A kernel cycle, in picoseconds.
-    period: f64,
+    /// A kernel cycle, in picoseconds with 32 bits of fraction.
+    period: u64,
 }
 
 impl Dram {
     /// With a seed, the ports also stall at random.
     pub fn new(board: &Board, pins: &Pins, stall_seed: Option<u64>) -> Self {
         let port = |bank: u32| Port::new(board, bank, pins, stall_seed.map(|seed| seed.wrapping_add(bank.into())));
-        Self { ports: (0..board.memory.banks).map(port).collect(), period: 1e6 / board.clock_mhz }
+        Self {
+            ports: (0..board.memory.banks).map(port).collect(),
+            period: (1e6 / board.clock_mhz * 2f64.powi(32)).ceil() as u64,
+        }
     }
 
     /// Forgets all that is under way, as after a reset.
@@ -28,10 +32,21 @@ impl Dram {
     }
 
     /// Reads the ports' outputs and sets their inputs for this cycle.
+    #[inline(always)]
     pub fn serve(&mut self, cycle: u64, pins: &mut [u64], memory: &mut [u8]) {
-        let now = (cycle as f64 * self.period) as u64;
+        let now = self.time(cycle);
         for port in &mut self.ports {
             port.serve(now, pins, memory);
         }
+    }
+
+    /// Notes what each bank is doing in a cycle that has been served. A profile needs this in every cycle.
+    pub fn survey(&mut self, cycle: u64, pins: &[u64]) {
+        let now = self.time(cycle);
+        self.ports.iter_mut().for_each(|port| port.survey(now, pins));
+    }
+
+    fn time(&self, cycle: u64) -> u64 {
+        ((u128::from(cycle) * u128::from(self.period)) >> 32) as u64
     }
 }

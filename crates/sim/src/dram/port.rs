@@ -1,9 +1,9 @@
 //! One bank's Avalon-MM port. A command acts on memory when it is taken, so the port keeps order.
 
+use super::replies::Replies;
 use super::{Activity, Controller};
 use crate::Pins;
 use sluice_board::{Board, GlobalMemory};
-use std::collections::VecDeque;
 
 /// The places of the port's signals among the pins.
 struct Signals {
@@ -21,13 +21,14 @@ struct Signals {
 pub struct Port {
     signals: Signals,
     bank: u32,
+    word_bytes: u32,
     memory: GlobalMemory,
     controller: Controller,
     /// In picoseconds.
     latency: u64,
-    /// When each word that has been read is due, and their data.
-    due: VecDeque<u64>,
-    data: VecDeque<u64>,
+    replies: Replies,
+    /// With more replies than this waiting, it takes no read.
+    most_replies: usize,
     /// The next word of a write burst, and the beats that are left.
     burst: (u64, u64),
     stalls: Option<Stalls>,
@@ -49,6 +50,7 @@ struct Stalls {
 
 impl Stalls {
     /// Whether to hold back a command, and a reply.
+    #[cold]
     fn next(&mut self) -> [bool; 2] {
         if self.random.u8(..) < 3 {
             self.percent = [(); 2].map(|()| [0, 0, 10, 50, 90, 100][self.random.usize(..6)]);
@@ -60,6 +62,7 @@ impl Stalls {
 impl Port {
     pub fn new(board: &Board, bank: u32, pins: &Pins, stall_seed: Option<u64>) -> Self {
         let pin = |name: &str| pins.word(&board.memory.port_name(bank, name));
+        let most_replies = 2 * board.memory.latency as usize + board.memory.dram.queue_words as usize;
         Self {
             signals: Signals {
                 address: pin("address"),
@@ -73,12 +76,13 @@ impl Port {
                 has_read_data: pin("readdatavalid"),
             },
             bank,
+            word_bytes: board.memory.word_bytes(),
             memory: board.memory.clone(),
             controller: Controller::new(&board.memory),
             // Half a cycle less, so that rounding never adds one.
             latency: ((f64::from(board.memory.latency) - 0.5) * 1e6 / board.clock_mhz) as u64,
-            due: VecDeque::new(),
-            data: VecDeque::new(),
+            replies: Replies::new(most_replies + 2 * board.memory.max_burst as usize, board.memory.word_bytes()),
+            most_replies,
             burst: (0, 0),
             stalls: stall_seed.map(|seed| Stalls { random: fastrand::Rng::with_seed(seed), percent: [50; 2] }),
             activity: Activity::Idle,
@@ -89,38 +93,47 @@ impl Port {
     }
 
     pub fn clear(&mut self) {
-        self.due.clear();
-        self.data.clear();
+        self.replies.clear();
         self.burst = (0, 0);
     }
 
+    #[inline(always)]
     pub fn serve(&mut self, now: u64, pins: &mut [u64], memory: &mut [u8]) {
         let [holds_command, holds_reply] = self.stalls.as_mut().map_or([false; 2], Stalls::next);
-        let word_bytes = self.memory.word_bytes() as usize;
-        let replies = !holds_reply && self.due.front().is_some_and(|&due| due <= now);
+        let replies = !holds_reply && self.replies.is_due(0, now);
         pins[self.signals.has_read_data] = replies.into();
         if replies {
-            self.due.pop_front();
-            for pin in &mut pins[self.signals.read_data..][..word_bytes.div_ceil(8)] {
-                *pin = self.data.pop_front().unwrap_or_default();
-            }
+            self.replies.pop(&mut pins[self.signals.read_data..]);
         }
         let (reads, writes) = (pins[self.signals.read] != 0, pins[self.signals.write] != 0);
-        let is_clogged =
-            reads && self.due.len() > 2 * self.memory.latency as usize + self.memory.dram.queue_words as usize;
+        let is_clogged = reads && self.replies.len() > self.most_replies;
         let waits = holds_command || is_clogged || !self.controller.has_room(now);
         pins[self.signals.waits] = waits.into();
-        let (first, length) = (pins[self.signals.address] >> word_bytes.ilog2(), pins[self.signals.length]);
-        if reads && !waits {
-            (first..first + length).for_each(|word| self.read(now, word, memory));
-        } else if writes && !waits {
+        if (reads || writes) && !waits {
+            self.take_command(now, pins, memory);
+        }
+    }
+
+    #[inline(never)]
+    fn take_command(&mut self, now: u64, pins: &[u64], memory: &mut [u8]) {
+        let (first, length) = (pins[self.signals.address] >> self.word_bytes.ilog2(), pins[self.signals.length]);
+        if pins[self.signals.read] != 0 {
+            for word in first..first + length {
+                let due = self.controller.access(now, word, false) + self.latency;
+                self.replies.push(due, self.bytes(word, memory));
+            }
+        } else {
             let (word, left) = if self.burst.1 == 0 { (first, length) } else { self.burst };
             self.burst = (word + 1, left.saturating_sub(1));
             self.write(now, word, pins, memory);
         }
+    }
+
+    pub fn survey(&mut self, now: u64, pins: &[u64]) {
+        let has_command = pins[self.signals.read] != 0 || pins[self.signals.write] != 0;
         self.activity = self.controller.activity(now);
-        self.streak = if reads || writes { self.streak.saturating_add(1) } else { 0 };
-        self.is_late = self.due.get(self.memory.max_burst as usize).is_some_and(|&due| due <= now);
+        self.streak = if has_command { self.streak.saturating_add(1) } else { 0 };
+        self.is_late = self.replies.is_due(self.memory.max_burst as usize, now);
         self.pressure = match self.controller.is_behind(now) {
             true => self.activity,
             false if self.streak > self.memory.max_burst => Activity::Transfer,
@@ -130,21 +143,11 @@ impl Port {
 
     /// A word's bytes, or as many as there are.
     fn bytes<'m>(&self, word: u64, memory: &'m mut [u8]) -> &'m mut [u8] {
-        let word_bytes = u64::from(self.memory.word_bytes());
-        let start = self.memory.address_of(self.bank, word * word_bytes);
+        let word_bytes = u64::from(self.word_bytes);
+        let offset = word * word_bytes;
+        let start = if self.memory.banks == 1 { offset } else { self.memory.address_of(self.bank, offset) };
         let [start, end] = [start, start + word_bytes].map(|address| memory.len().min(address as usize));
         &mut memory[start..end]
-    }
-
-    fn read(&mut self, now: u64, word: u64, memory: &mut [u8]) {
-        let end = self.data.len() + self.memory.word_bytes().div_ceil(8) as usize;
-        for chunk in self.bytes(word, memory).chunks(8) {
-            let mut bytes = [0; 8];
-            bytes[..chunk.len()].copy_from_slice(chunk);
-            self.data.push_back(u64::from_le_bytes(bytes));
-        }
-        self.data.resize(end, 0);
-        self.due.push_back(self.controller.access(now, word, false) + self.latency);
     }
 
     fn write(&mut self, now: u64, word: u64, pins: &[u64], memory: &mut [u8]) {
@@ -152,8 +155,8 @@ impl Port {
         for (at, chunk) in self.bytes(word, memory).chunks_mut(8).enumerate() {
             let enables = (pins[self.signals.enables + at / 8] >> (at % 8 * 8)) as u8;
             let data = pins[self.signals.write_data + at].to_le_bytes();
-            if enables == u8::MAX {
-                chunk.copy_from_slice(&data[..chunk.len()]);
+            if let (u8::MAX, Some(whole)) = (enables, chunk.first_chunk_mut()) {
+                *whole = data;
             } else if enables != 0 {
                 (0..chunk.len()).filter(|byte| enables >> byte & 1 != 0).for_each(|byte| chunk[byte] = data[byte]);
             }

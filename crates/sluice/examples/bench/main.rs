@@ -1,29 +1,44 @@
-//! `make bench`: the speed of the hardware for each loop shape on `ecp5-ddr`, then that of the compiler and the simulator.
-//! Arguments pick shapes by name; `--no-route` leaves out place and route. Every run's results are checked.
+//! `make bench`: the speed of the hardware for each loop shape on `ecp5-ddr`, untouched and tuned, then that of the
+//! compiler and the simulator. Arguments pick parts and kernels by name; `--no-route` leaves out place and route. Every
+//! run's results are checked.
 
 // The kernel tests' own harness; the benchmark uses only part of it.
 #[allow(dead_code)]
 #[path = "../../tests/kernels/case.rs"]
 mod case;
-#[allow(dead_code)]
-#[path = "../../tests/kernels/check.rs"]
-mod check;
-#[allow(dead_code)]
-#[path = "../../tests/kernels/pocl.rs"]
-mod pocl;
+#[path = "../../tests/kernels/execute.rs"]
+mod execute;
 
 mod shapes;
+mod timing;
 mod tools;
+mod tuned;
+
+const PARTS: [&str; 5] = ["untouched", "tuned", "compiler", "simulator", "cold"];
 
 fn main() {
     let words: Vec<String> = std::env::args().skip(1).collect();
-    let names: Vec<&str> = words.iter().map(String::as_str).filter(|word| !word.starts_with('-')).collect();
-    shapes::print(&names, !words.iter().any(|word| word == "--no-route"));
-    if names.is_empty() || names.contains(&"tools") {
-        tools::print();
+    let named = words.iter().map(String::as_str).filter(|word| !word.starts_with('-'));
+    let (parts, kernels): (Vec<_>, Vec<_>) = named.partition(|word| PARTS.contains(word));
+    let routes = !words.iter().any(|word| word == "--no-route");
+    let peers: Vec<_> = shapes::PEERS.iter().filter(|peer| kernels.is_empty() || kernels.contains(&peer.0)).collect();
+    let names: Vec<_> = peers.iter().map(|peer| peer.0).collect();
+    for part in PARTS.into_iter().filter(|part| parts.is_empty() || parts.contains(part)) {
+        match part {
+            "untouched" => shapes::print(&kernels, routes),
+            "tuned" => tuned::print(&peers, routes),
+            "compiler" => tools::compiler(&names),
+            "simulator" => tools::simulator(&names),
+            _ => tools::cold(&names),
+        }
+        println!();
     }
 }
 
 fn geometric_mean(values: &[f64]) -> f64 {
     (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
+}
+
+fn print_heading(columns: &[&str]) {
+    println!("| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
 }

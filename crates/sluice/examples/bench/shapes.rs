@@ -1,12 +1,13 @@
 //! Cycles, area and routed clock of single kernels, which come from the kernel tests.
 
 use crate::case::{Case, Run};
-use crate::check::execute;
+use crate::execute::execute;
 use sluice_compiler::{Binary, Log, Options, Source};
 use sluice_flow::{files, synth};
 use sluice_ir::{Launch, Program, interpret};
+use sluice_runner::{Value, npy};
 use sluice_runtime::{Ended, Engine, Executable, Settings, Target};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub const BOARD: &str = "ecp5-ddr";
@@ -33,6 +34,17 @@ const OTHERS: [(&str, &[&str]); 6] = [
     ("loops/shapes", &["prefix_sum", "largest", "compact", "copy_string"]),
 ];
 
+const PEERS_FILE: &str = "loops/benchmarks";
+
+pub fn source(peer: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../examples/bench/{peer}.cl"))
+}
+
+/// Where each row of the matrix starts that Bambu was measured on. Row r holds 1 + 7r mod 16 entries.
+fn sparse_rows() -> Vec<u8> {
+    (0..=256).flat_map(|row| (0..row).map(|before| 1 + 7 * before % 16).sum::<i32>().to_le_bytes()).collect()
+}
+
 fn kernel_of(run: &Run) -> &str {
     &run.script.stages[0][0].kernel
 }
@@ -55,7 +67,25 @@ impl Shape {
                 .source
                 .replace(&format!("__kernel void {}(", kernel_of(other)), &format!("void {}(", kernel_of(other)));
         }
-        Self { run: case.runs.into_iter().find(|run| kernel_of(run) == kernel).unwrap(), binary }
+        let mut run = case.runs.into_iter().find(|run| kernel_of(run) == kernel).unwrap();
+        if let ("spmv", Value::Buffer(rows)) = (kernel, &mut run.script.stages[0][0].values[0]) {
+            rows.bytes = sparse_rows();
+        }
+        Self { run, binary }
+    }
+
+    pub fn of_peer(kernel: &str) -> Self {
+        Self::load(PEERS_FILE, kernel)
+    }
+
+    /// The launch of a peer for a command line, with its buffers as files in `folder`.
+    pub fn words(&self, folder: &Path) -> Vec<String> {
+        let call = &self.run.script.stages[0][0];
+        let save = |(at, value): (usize, &Value)| {
+            let (Value::Buffer(array), name) = (value, format!("{at}.npy")) else { panic!("peers take only buffers") };
+            files::write(&folder.join(&name), npy::encode(array)).map(|()| name).unwrap()
+        };
+        [call.kernel.clone()].into_iter().chain(call.values.iter().enumerate().map(save)).collect()
     }
 
     fn settings(target: Target) -> Settings {
@@ -95,7 +125,7 @@ pub fn print(names: &[&str], routes: bool) {
     let mut gains = Vec::new();
     for (file, kernel) in PEERS
         .iter()
-        .map(|peer| ("loops/benchmarks", peer.0))
+        .map(|peer| (PEERS_FILE, peer.0))
         .chain(others)
         .filter(|(_, kernel)| names.is_empty() || names.contains(kernel))
     {

@@ -1,0 +1,173 @@
+//! What the simulator compiles: stores whose enables, rows and values are all computed from memory as it was before.
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use sluice_ir::{Args, BigUint, Expr, Graph, Operator, Value};
+use std::cell::RefCell;
+
+/// The buffers that a procedure is given, in the order of its parameters.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Buffer {
+    State,
+    Pins,
+    Watched,
+}
+
+/// A register, or the rows of a RAM. No two places overlap, and the bits above `width` are zero.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub buffer: Buffer,
+    pub offset: u64,
+    pub width: u32,
+    /// A power of two.
+    pub rows: u64,
+}
+
+/// The bytes that hold a value: a machine integer, or whole words.
+pub fn bytes_for(width: u32) -> u64 {
+    u64::from(if width <= 64 { width.div_ceil(8).next_power_of_two() } else { width.div_ceil(64) * 8 })
+}
+
+impl Place {
+    pub fn word(buffer: Buffer, word: usize, width: u32) -> Self {
+        Self { buffer, offset: word as u64 * 8, width, rows: 1 }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Op {
+    Const(BigUint),
+    /// The number of the cycle.
+    Cycle,
+    /// `()` or `(row)`.
+    Load(Place),
+    Pure(Operator),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub op: Op,
+    pub args: Args,
+    pub width: u32,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Store {
+    pub place: Place,
+    pub enable: Value,
+    pub row: Option<Value>,
+    pub value: Value,
+    pub is_rare: bool,
+}
+
+impl Store {
+    pub fn data(&self) -> impl Iterator<Item = Value> {
+        self.row.into_iter().chain([self.value])
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Procedure {
+    /// Each comes after its operands.
+    pub nodes: PrimaryMap<Value, Node>,
+    /// Unless all are set, it does nothing and says so.
+    pub conditions: Vec<Value>,
+    pub stores: Vec<Store>,
+}
+
+/// A procedure under construction, which shares and simplifies its nodes.
+#[derive(Default)]
+pub struct Draft {
+    procedure: RefCell<Procedure>,
+    shared: RefCell<FxHashMap<Node, Value>>,
+}
+
+impl Draft {
+    fn add(&self, op: Op, args: Args, width: u32) -> Value {
+        let push = |node: &Node| self.procedure.borrow_mut().nodes.push(node.clone());
+        *self.shared.borrow_mut().entry(Node { op, args, width }).or_insert_with_key(push)
+    }
+
+    pub fn cycle(&self) -> Expr<'_> {
+        self.expr(self.add(Op::Cycle, Args::new(), 64))
+    }
+
+    /// Only the row's low bits count, so no access leaves its place.
+    fn row(place: Place, row: Option<Expr>) -> Option<Value> {
+        row.map(|row| row.resize(place.rows.ilog2().min(row.width())).value)
+    }
+
+    pub fn load(&self, place: Place, row: Option<Expr>) -> Expr<'_> {
+        self.expr(self.add(Op::Load(place), Self::row(place, row).into_iter().collect(), place.width))
+    }
+
+    pub fn store(&self, place: Place, enable: Expr, row: Option<Expr>, value: Expr) {
+        self.push(Store {
+            place,
+            enable: enable.value,
+            row: Self::row(place, row),
+            value: value.value,
+            is_rare: false,
+        });
+    }
+
+    pub fn store_rarely(&self, place: Place, enable: Expr, value: Expr) {
+        self.push(Store { place, enable: enable.value, row: None, value: value.value, is_rare: true });
+    }
+
+    pub fn push(&self, store: Store) {
+        if self.expr(store.enable).as_u64() != Some(0) {
+            self.procedure.borrow_mut().stores.push(store);
+        }
+    }
+
+    pub fn require(&self, condition: Expr) {
+        if condition.as_u64() != Some(1) {
+            self.procedure.borrow_mut().conditions.push(condition.value);
+        }
+    }
+
+    /// Adds another procedure's nodes, and gives what each has become. `known` may give the bit that a place holds.
+    pub fn include(&self, other: &Procedure, known: impl Fn(&Place) -> Option<bool>) -> PrimaryMap<Value, Expr<'_>> {
+        let mut new: PrimaryMap<Value, Expr> = PrimaryMap::new();
+        for node in other.nodes.values() {
+            let args: Vec<Expr> = node.args.iter().map(|&arg| new[arg]).collect();
+            new.push(match &node.op {
+                Op::Const(bits) => self.constant(bits.clone(), node.width),
+                Op::Cycle => self.cycle(),
+                Op::Load(place) => {
+                    known(place).map_or_else(|| self.load(*place, args.first().copied()), |bit| self.flag(bit))
+                }
+                Op::Pure(operator) => Expr::apply(*operator, &args, node.width),
+            });
+        }
+        new
+    }
+
+    pub fn finish(self) -> Procedure {
+        self.procedure.into_inner()
+    }
+}
+
+impl Graph for Draft {
+    fn width(&self, value: Value) -> u32 {
+        self.procedure.borrow().nodes[value].width
+    }
+
+    fn as_constant(&self, value: Value) -> Option<BigUint> {
+        if let Op::Const(bits) = &self.procedure.borrow().nodes[value].op { Some(bits.clone()) } else { None }
+    }
+
+    fn as_operation(&self, value: Value) -> Option<(Operator, Args)> {
+        let node = &self.procedure.borrow().nodes[value];
+        if let Op::Pure(operator) = node.op { Some((operator, node.args.clone())) } else { None }
+    }
+
+    fn add_constant(&self, bits: BigUint, width: u32) -> Value {
+        self.add(Op::Const(bits), Args::new(), width)
+    }
+
+    fn add_operation(&self, operator: Operator, args: Args, width: u32) -> Value {
+        self.add(Op::Pure(operator), args, width)
+    }
+}

@@ -16,6 +16,10 @@ impl<'a> Translator<'a> {
         let format = call.operand(0).as_bytes();
         let format =
             format.ok_or_else(|| self.unsupported("a format that is not a literal", "write it in the call"))?;
+        // Some programs print nothing thousands of times, to flush the vendor's buffer.
+        if format.first().is_none_or(|&byte| byte == 0) {
+            return Ok(vec![ir.constant(0u8, 32)]);
+        }
         let number = ir.kernel().signature.prints.len();
         let (mut fields, mut words) = (Vec::new(), vec![ir.constant(number, 32)]);
         for argument in call.arguments().into_iter().skip(1) {

@@ -38,3 +38,9 @@ fn a_full_buffer_keeps_the_first_records() {
     let output = print(r#"for (int i = 0; i < 9; i++) printf("%d ", i); printf("end");"#, 8 + 3 * 8 + 4);
     assert_eq!((&output.text[..], output.overflowed), (&b"0 1 2 "[..], true));
 }
+
+#[test]
+fn an_empty_format_takes_no_room() {
+    let output = print(r#"for (int i = 0; i < 99; i++) printf(""); printf("%d", printf(""));"#, 8 + 8);
+    assert_eq!((&output.text[..], output.overflowed), (&b"0"[..], false));
+}

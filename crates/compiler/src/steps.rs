@@ -72,7 +72,9 @@ impl Binary {
         if let Ok(board) = self.board() {
             let cycles = |operator, width| sluice_hls::reduction_cycles(&board, operator, width);
             for kernel in &mut program.kernels {
-                sluice_opt::relax(kernel, cycles).into_iter().for_each(|relaxed| *kernel = relaxed);
+                sluice_opt::relax(kernel, board.device.has_hard_float(), cycles)
+                    .into_iter()
+                    .for_each(|relaxed| *kernel = relaxed);
                 if board.device.has_hard_float() {
                     sluice_opt::flush_subnormals(kernel).into_iter().for_each(|flushed| *kernel = flushed);
                 }

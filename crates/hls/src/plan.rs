@@ -237,6 +237,15 @@ impl<'a> Plan<'a> {
 
     /// The cycles between a loop's iterations, leaving out its inner loops' own time and buffers that overlap.
     pub fn interval(&self, id: LoopId) -> (u64, Option<Bottleneck<'_>>) {
+        self.interval_above(id, 0)
+    }
+
+    /// The same, leaving out waits for an earlier iteration that are over before the inner loops are free.
+    pub fn felt_interval(&self, id: LoopId) -> (u64, Option<Bottleneck<'_>>) {
+        self.interval_above(id, self.sizer().inner_pace(id, &self.sizes))
+    }
+
+    fn interval_above(&self, id: LoopId, hidden: u64) -> (u64, Option<Bottleneck<'_>>) {
         let kernel = &self.facts.kernel;
         let mut limits = vec![(1, None)];
         limits.extend(self.sizer().exit_wait(id, &self.sizes).map(|cycles| (cycles, Some(Bottleneck::Exit))));
@@ -258,7 +267,10 @@ impl<'a> Plan<'a> {
                 .filter(|link| link.flow != Flow::Credit { unless_distinct: true })
             {
                 limits.extend(
-                    self.sizer().round_trip(link, &self.sizes).map(|cycles| (cycles, Some(Bottleneck::Link(link)))),
+                    self.sizer()
+                        .round_trip(link, &self.sizes)
+                        .filter(|&cycles| cycles > hidden)
+                        .map(|cycles| (cycles, Some(Bottleneck::Link(link)))),
                 );
             }
         }

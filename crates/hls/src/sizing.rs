@@ -122,6 +122,12 @@ impl Sizer<'_> {
         }
     }
 
+    /// The least cycles that the loops inside a loop take for each of its iterations.
+    pub fn inner_pace(&self, id: LoopId, sizes: &Sizes) -> u64 {
+        let inner = self.facts.kernel.loops.iter().filter(|(_, info)| info.parent == Some(id));
+        inner.map(|(inner, _)| sizes.pace[inner].saturating_mul(self.least_trips(inner))).max().unwrap_or(0)
+    }
+
     fn least_trips(&self, id: LoopId) -> u64 {
         let kernel = &self.facts.kernel;
         let always_runs = kernel.constant(kernel[kernel.loop_inst(id)].args[0]).is_some();

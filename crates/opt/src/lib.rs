@@ -6,6 +6,7 @@ pub mod attributes;
 mod banks;
 pub mod channels;
 mod copies;
+mod cycles;
 pub mod dependence;
 mod exclusive;
 mod flush;
@@ -20,6 +21,8 @@ mod shape;
 mod shift;
 mod trip_count;
 pub mod tuning;
+mod unequal;
+mod unread;
 mod unroll;
 mod widen;
 mod words;
@@ -58,6 +61,8 @@ pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagno
     let mut kernel = checked(ndrange::run(&ndrange::as_one_item(&regrouped, flatten)?, purpose)?);
     flatten(&mut kernel)?;
     warnings.extend(unroll::refusals(&kernel).into_iter().chain(copies::refusals(&kernel)));
+    apply(&mut kernel, unequal::run);
+    apply(&mut kernel, unread::run);
     while apply(&mut kernel, hoist::run) {}
     apply(&mut kernel, reuse::run);
     apply(&mut kernel, trip_count::run);

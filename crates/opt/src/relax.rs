@@ -7,9 +7,11 @@ use rustc_hash::FxHashMap;
 use sluice_ir::{Operator::*, *};
 
 /// `cycles` gives how long an operator of some width takes round a loop, which is how many partial results hide it.
-pub fn relax(kernel: &Kernel, cycles: impl Fn(Operator, u32) -> u32) -> Option<Kernel> {
+pub fn relax(kernel: &Kernel, has_hard_float: bool, cycles: impl Fn(Operator, u32) -> u32) -> Option<Kernel> {
     kernel.insts.values().find(|inst| inst.is_relaxed)?;
-    let kernel = balance::run(kernel, |inst| inst.is_relaxed && matches!(inst.op, Op::Pure(FAdd | FMul))).simplified();
+    let kernel =
+        balance::run(kernel, |inst| inst.is_relaxed && matches!(inst.op, Op::Pure(FAdd | FMul)), has_hard_float)
+            .simplified();
     let users = balance::users(&kernel);
     let mut pass = Reductions::default();
     for (carried, inst) in kernel.insts.iter().filter(|(_, inst)| inst.op == Op::Carried) {

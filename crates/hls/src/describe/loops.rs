@@ -32,7 +32,7 @@ pub fn loops(plan: &Plan, program: &Program) -> Vec<report::Loop> {
             LoopKind::Source if plan.strategies[id].is_ring => "interleaved",
             LoopKind::Source => "pipelined",
         };
-        let (ii, limit) = (Some(plan.interval(id).0), limit(plan, program, id));
+        let (ii, limit) = (Some(plan.felt_interval(id).0), limit(plan, program, id));
         rows.push(report::Loop {
             ii,
             limit,
@@ -79,7 +79,7 @@ fn notes(plan: &Plan, id: LoopId) -> Vec<String> {
 }
 
 pub fn limit(plan: &Plan, program: &Program, id: LoopId) -> Option<report::Limit> {
-    let (ii, bottleneck) = plan.interval(id);
+    let (ii, bottleneck) = plan.felt_interval(id);
     let explainer = Explainer { plan, program, id, ii };
     let (kind, name, mut cycle, cure) = match bottleneck.filter(|_| ii > 1)? {
         Bottleneck::Island(island, Limit::Cycle(cycle)) => explainer.cycle(island, cycle),

@@ -4,14 +4,24 @@ use super::build::GraphBuilder;
 use sluice_ir::*;
 
 impl GraphBuilder<'_> {
-    /// The stores of a load's own body to its memory, in program order, if it depends on any.
+    /// The stores of a load's own body to its memory, in program order, if it depends on any and no inner loop
+    /// can overwrite them.
     pub fn stores_feeding(&self, load: Value) -> Vec<Value> {
         let kernel = &self.facts.kernel;
         let is_local = |store: &Value| kernel[*store].is_store() && kernel[*store].scope == kernel[load].scope;
         let stores = self.facts.accesses[self.facts.memory_of(load)].iter().copied().filter(is_local);
         let is_fed =
             self.facts.dependences.iter().any(|dependence| dependence.to == load && is_local(&dependence.from));
-        if is_fed { stores.collect() } else { Vec::new() }
+        let is_deeper = |&other: &Value| {
+            kernel[other].is_store()
+                && !is_local(&other)
+                && kernel[load].scope.is_some_and(|id| kernel.is_inside(other, id))
+        };
+        if is_fed && !self.facts.accesses[self.facts.memory_of(load)].iter().any(is_deeper) {
+            stores.collect()
+        } else {
+            Vec::new()
+        }
     }
 
     /// The stores that a load takes forwarded values from.

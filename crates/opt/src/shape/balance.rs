@@ -1,8 +1,12 @@
 //! Turns chains of one associative operator into trees. What a loop carries joins last, so that a reduction
 //! has a single operator in its recurrence.
 
+use crate::cycles::Cycles;
 use cranelift_entity::SecondaryMap;
 use sluice_ir::{Operator::*, *};
+
+/// Each further product waits four cycles longer in delay lines, and each further chain takes a block for its sum.
+const CHAINED_PRODUCTS: usize = 8;
 
 pub type Users = SecondaryMap<Value, Vec<Value>>;
 
@@ -18,13 +22,17 @@ pub fn is_exact(inst: &Inst) -> bool {
     matches!(inst.op, Op::Pure(Add | And | Or | Xor))
 }
 
-pub fn run(kernel: &Kernel, is_associative: fn(&Inst) -> bool) -> Kernel {
-    kernel.rewritten(|rewriter| rewriter.body(&mut Balance { users: users(kernel), is_associative }, None))
+/// With `chains_products`, sums of `float` products stay partly chains, as a hard block then makes a product and its sum.
+pub fn run(kernel: &Kernel, is_associative: fn(&Inst) -> bool, chains_products: bool) -> Kernel {
+    let mut pass = Balance { users: users(kernel), cycles: Cycles::new(kernel), is_associative, chains_products };
+    kernel.rewritten(|rewriter| rewriter.body(&mut pass, None))
 }
 
 struct Balance {
     users: Users,
+    cycles: Cycles,
     is_associative: fn(&Inst) -> bool,
+    chains_products: bool,
 }
 
 impl<'a> Pass<'a> for Balance {
@@ -47,10 +55,13 @@ impl Balance {
         (self.is_associative)(inst) && matches!(self.users[value][..], [user] if joins(&kernel[user]))
     }
 
-    /// Whether `root` is the next value of `carried`, perhaps under a condition.
-    fn feeds(&self, kernel: &Kernel, root: Value, carried: Value) -> bool {
-        let next = kernel[carried].args[1];
-        next == root || kernel.operands::<3>(next, Select).is_some_and(|choice| choice.contains(&root))
+    fn is_chained(&self, kernel: &Kernel, root: Value, leaf: Value) -> bool {
+        let is_own_product = kernel[leaf].op == Op::Pure(FMul) && self.users[leaf].len() == 1;
+        self.chains_products
+            && kernel[root].op == Op::Pure(FAdd)
+            && kernel[root].width == 32
+            && is_own_product
+            && !self.cycles.join(root, leaf)
     }
 
     fn tree<'a>(&self, rewriter: &Rewriter<'a>, root: Value, operator: Operator) -> Expr<'a> {
@@ -64,12 +75,16 @@ impl Balance {
             }
         }
         // Terms from outer loops combine there, once.
-        let rank =
-            |&leaf: &Value| (kernel[leaf].scope, kernel[leaf].op == Op::Carried && self.feeds(kernel, root, leaf));
+        let rank = |&leaf: &Value| (kernel[leaf].scope, self.cycles.join(root, leaf));
         leaves.sort_by_key(|leaf| (rank(leaf), *leaf));
         let groups = leaves.chunk_by(|a, b| rank(a) == rank(b));
         let combined = groups.fold(None, |earlier: Option<Expr>, group| {
-            let terms: Vec<_> = group.iter().map(|&leaf| rewriter.get(leaf)).chain(earlier).collect();
+            let (chained, others): (Vec<Value>, Vec<Value>) =
+                group.iter().partition(|&&leaf| self.is_chained(kernel, root, leaf));
+            let chains = chained.chunks(CHAINED_PRODUCTS).filter_map(|chain| {
+                chain.iter().map(|&leaf| rewriter.get(leaf)).reduce(|sum, next| sum.binary(operator, next))
+            });
+            let terms: Vec<_> = others.iter().map(|&leaf| rewriter.get(leaf)).chain(chains).chain(earlier).collect();
             Some(Expr::reduce(operator, &terms))
         });
         combined.expect("an operation has operands")

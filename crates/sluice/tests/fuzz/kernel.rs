@@ -108,7 +108,9 @@ impl Writer {
         }
         body += &format!("uint v0 = n, v1 = {}, v2 = 7, v3 = m;\n", if self.is_ndrange { "id" } else { "1" });
         if self.has_channels {
-            body += "uint held = 0;\n";
+            // A channel whose calls are all in dead code lacks an end.
+body += "uint held = 0;\nASK(n);\nv2 = ANSWER();\n";
+self.note("channels");
         }
         if self.has_floats {
             self.note("floats");

@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
+.PHONY: placement bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -50,6 +50,10 @@ accuracy: setup
 # The area ledger against Yosys, for the ECP5 and the Cyclone V.
 area: setup
 	cargo test --locked -p sluice --test area -- --include-ignored --test-threads 1
+
+# Routes a chain and two meshes.
+placement: setup
+	cargo test --locked -p sluice --test commands -- --ignored placement
 
 # Exported IP under cocotb, FuseSoC and Tcl.
 ip-test: build

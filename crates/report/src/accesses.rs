@@ -73,7 +73,8 @@ impl Display for Bandwidth {
         if !self.is_limit {
             return Ok(());
         }
-        let why = match self.bytes_per_cycle > self.peak_bytes_per_cycle {
+        let in_banks = self.bytes_per_iteration as f64 / self.peak_bytes_per_cycle;
+        let why = match in_banks >= self.least_cycles_per_iteration {
             true => "Reads and writes share that bandwidth",
             false => "A unit or a port passes one bus word a cycle",
         };

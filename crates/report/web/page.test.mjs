@@ -197,6 +197,7 @@ test("routing fills the floorplan, and puts its area beside the estimate", { ski
     await open(page, "floorplan");
     assert.match(await text(page, "#floorplan"), /Neighbours are [\d.]+ tiles apart[^]*each channel[^]*across/);
     assert.ok((await page.$$("#floorplan tbody tr")).length > 0);
+    assert.deepEqual(await page.$$("#floorplan .place:not([href])"), []);
   });
 });
 

@@ -82,7 +82,9 @@ fn name(plan: &Plan, node: Value) -> Option<String> {
             let verb = if group.is_store { "store" } else { "load" };
             return Some(format!("{verb} `{}`", kernel.memories[group.memory].name));
         }
-        Kind::Call(_) | Kind::Take(_) | Kind::Poll(_) => return Some("channel call".into()),
+        Kind::Call(site) | Kind::Take(site) | Kind::Poll(site) => {
+            return Some(if plan.facts.sites[site].is_send { "channel write" } else { "channel read" }.into());
+        }
         Kind::Exit => return Some("exit test".into()),
         Kind::Pure(operator) if node.pos.is_known() => operator,
         _ => return None,

@@ -21,6 +21,8 @@ pub fn storage(channel: &Channel) -> StorageSpec {
 
 /// The two ends of a channel. Sites at one end take turns, so at most one acts in a cycle.
 pub struct Ends<'n> {
+    /// That of its array, if it is in one.
+    name: String,
     /// Wires from the channel.
     pub has_word: Expr<'n>,
     pub word: Expr<'n>,
@@ -74,6 +76,7 @@ impl<'n> Channels<'n> {
         let ends = |channel: &Channel| {
             let wire = |part: &str, width: u32| net.wire(&format!("{}_{part}", channel.name), width);
             Ends {
+                name: channel.name.split('[').next().unwrap_or_default().into(),
                 has_word: wire("valid", 1),
                 word: wire("data", channel.width),
                 has_room: wire("ready", 1),
@@ -196,7 +199,22 @@ pub fn site<'n>(
     let (valid, operands) = (net.wire("calls", 1), graph[call].args.iter().map(operand).collect::<Vec<_>>());
     let variable: Vec<Expr> = operands.iter().copied().filter(|operand| operand.as_constant().is_none()).collect();
     let new_queue = |name: &str, widths: &[u32], depth: u32| {
-        Fifo::new(net, name, &format!("{name} of a channel call"), widths, if is_single { 1 } else { depth.max(4) })
+        let purpose = match (name, site.is_send) {
+            ("requests", true) if plan.sizes.site_leads[index] > 0 => {
+                "words that wait for a slower path, to be written to"
+            }
+            ("requests", true) => "words to be written to",
+            ("requests", false) => "pending reads of",
+            (_, true) => "results of writes to",
+            (_, false) => "words read from",
+        };
+        Fifo::new(
+            net,
+            name,
+            &format!("{purpose} channel `{}`", ends.name),
+            widths,
+            if is_single { 1 } else { depth.max(4) },
+        )
     };
     let has_room = |queue: &Fifo<'n>, pushes: u32| if is_single { net.flag(true) } else { queue.has_room(pushes) };
     let requests = new_queue(

@@ -30,12 +30,15 @@ impl Page<'_> {
             };
         };
         let steps = synthesis.critical_path.iter().zip(1u32..).map(|(step, number)| {
+            // The Verilog names files without their folders.
+            let mut place = step.place.clone();
+            self.report.adopt(&mut place);
             let cells = html! {
-                (number_cell(number)) td { (self.link(&step.place)) }
-                td { @if let Some(text) = self.report.line_text(&step.place) { code { (text.trim()) } br; } small { (step.what) } }
+                (number_cell(number)) td { (self.link(&place)) }
+                td { @if let Some(text) = self.report.line_text(&place) { code { (text.trim()) } br; } small { (step.what) } }
                 td.number { (format!("{:.2}", step.delay_ns)) } td.tight { (step.x) ", " (step.y) }
             };
-            self.row(&step.place, &format!("Step {number} of the slowest path"), cells)
+            self.row(&place, &format!("Step {number} of the slowest path"), cells)
         });
         html! {
             h2 { "Floorplan" }

@@ -90,6 +90,10 @@ impl<'a> Page<'a> {
             self.row(&stall.place, &format!("{} of launch {}: {}", counted(stall.cycles, "stalled cycle"), at + 1, stall.cause.label()), cells)
         });
         let working = html! { tr.good { td { "working" } td {} (share(launch.working_cycles)) } };
+        // The element that stalls most speaks for an array of channels.
+        let mut calls: Vec<_> = launch.channels.iter().collect();
+        calls.sort_by(|a, b| a.place.cmp(&b.place).then(b.stall_pct.total_cmp(&a.stall_pct)));
+        let calls = tally(calls, |&row| (&row.place, &row.kind, stem(&row.name)));
         let microseconds = launch.cycles as f64 / launch.clock_mhz;
         html! {
             article.card id={ "launch-" (at) } {
@@ -100,7 +104,7 @@ impl<'a> Page<'a> {
                     (table(&["Access", "Source", "#Stall", "#Occupancy", "#MB/s", "#Efficiency", "#Burst", "Main cause"], launch.accesses.iter().map(|row| self.measured_access(row))))
                 }
                 @if !launch.channels.is_empty() {
-                    (table(&["Channel call", "Source", "#Stall", "#Mean fill", "#Most", "#Depth"], launch.channels.iter().map(|row| self.measured_call(row))))
+                    (table(&["Channel call", "Source", "#Stall", "#Mean fill", "#Most", "#Depth"], calls.iter().map(|&(row, number)| self.measured_call(row, number))))
                 }
             }
         }
@@ -120,9 +124,10 @@ impl<'a> Page<'a> {
         } }
     }
 
-    fn measured_call(&self, row: &profile::Channel) -> Markup {
+    fn measured_call(&self, row: &profile::Channel, number: u64) -> Markup {
         html! { tr {
-            td.tight { (row.kind) " " code { (row.name) } } td { (self.link(&row.place)) } (stall_cell(row.stall_pct))
+            td.tight { (row.kind) " " code { (row.name) } @if number > 1 { " " small { "the worst of " (count(number)) } } }
+            td { (self.link(&row.place)) } (stall_cell(row.stall_pct))
             td.number { (format!("{:.1}", row.mean_fill)) } (number_cell(row.max_fill)) (number_cell(row.depth))
         } }
     }

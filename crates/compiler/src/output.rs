@@ -1,5 +1,7 @@
 //! The folder that a build writes, and `sluice synth` reads.
 
+mod components;
+
 use crate::folder::Folder;
 use crate::{Binary, Design, top_module};
 use sluice_flow::{files, synth};
@@ -28,7 +30,7 @@ pub fn write(
     let verilog = crate::write_verilog(design, program).into_iter().map(|(name, text)| (format!("rtl/{name}"), text));
     let reports = [("json", to_json(&design.report)), ("html", Page::of(&design.report).to_html())];
     let texts = verilog.chain(reports.map(|(kind, text)| (format!("reports/report.{kind}"), text))).chain(extras);
-    let mut contents = as_bytes(texts);
+    let mut contents = as_bytes(texts.chain(components::files(program, &binary.board()?)?));
     contents.push((format!("{}.aocx", binary.name), binary.to_bytes()));
     Folder::open(folder)?.update(|name| !name.ends_with(".aocx"), &contents)
 }

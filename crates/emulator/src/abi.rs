@@ -3,6 +3,7 @@
 //! A kernel is `fn(host, frame, scratch, first_group, last_group)`. It reads its inputs from the frame, keeps its
 //! on-chip memories in the scratch block, and calls the host for everything else.
 
+use crate::lasting::Lasting;
 use cranelift_entity::SecondaryMap;
 use sluice_ir::*;
 
@@ -87,13 +88,13 @@ impl Layout {
     }
 
     /// `device` is the address of device memory in this process.
-    pub fn frame(&self, kernel: &Kernel, launch: &Launch, device: usize) -> Vec<u64> {
-        let describe = |memory: &Memory| match (&memory.space, launch.buffer(memory)) {
+    pub fn frame(&self, kernel: &Kernel, launch: &Launch, device: usize, lasting: &Lasting) -> Vec<u64> {
+        let describe = |(id, memory): (MemoryId, &Memory)| match (&memory.space, launch.buffer(memory)) {
             (Space::Constant(table), _) => [table.as_ptr() as u64, table.len() as u64],
             (_, Some((address, bytes))) => [device as u64 + address, bytes],
-            _ => [0, launch.size_of(kernel, memory)],
+            _ => [lasting.address(id).unwrap_or(0), launch.size_of(kernel, memory)],
         };
-        let mut frame: Vec<u64> = kernel.memories.values().flat_map(describe).collect();
+        let mut frame: Vec<u64> = kernel.memories.iter().flat_map(describe).collect();
         for &(value, word) in &self.inputs {
             let Op::Input(input) = kernel[value].op else { continue };
             frame.resize(word, 0);

@@ -14,6 +14,9 @@ pub struct Channels {
     pub progress: u64,
 }
 
+/// The host's end of a pipe is served only between runs, so the pipe holds at least this much.
+const HOST_DEPTH: u32 = 4096;
+
 struct Queue {
     channel: Channel,
     element_bytes: usize,
@@ -28,7 +31,10 @@ struct Queue {
 impl Channels {
     pub fn new(program: &Program) -> Self {
         let queue = |channel: &Channel| Queue {
-            channel: channel.clone(),
+            channel: Channel {
+                depth: channel.depth.max(if channel.is_host_pipe { HOST_DEPTH } else { 0 }),
+                ..channel.clone()
+            },
             element_bytes: channel.width.div_ceil(8) as usize,
             bytes: VecDeque::new(),
             is_wanted: false,

@@ -4,6 +4,7 @@ mod abi;
 mod channels;
 mod check;
 mod codegen;
+mod lasting;
 mod native;
 mod overreads;
 mod plan;

@@ -3,6 +3,7 @@
 
 use crate::abi::{Call, Layout, mailbox_bytes};
 use crate::codegen::{self, Style};
+use crate::lasting::Lasting;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 use cranelift_entity::EntityRef;
@@ -71,18 +72,21 @@ impl Compiled {
 pub struct Bound {
     pub compiled: Arc<Compiled>,
     frame: Vec<u64>,
+    /// The frame points into it.
+    _lasting: Arc<Lasting>,
 }
 
 impl Bound {
     /// `device` must stay where it is for as long as this is run.
-    pub fn new(compiled: Arc<Compiled>, launch: &Launch, device: &mut [u8]) -> Self {
+    pub fn new(compiled: Arc<Compiled>, lasting: Arc<Lasting>, launch: &Launch, device: &mut [u8]) -> Self {
         for argument in &launch.arguments {
             if let Argument::Buffer { address, bytes } = argument {
                 assert!(address + bytes <= device.len() as u64, "a buffer lies outside device memory");
             }
         }
         let kernel = &compiled.program.kernels[compiled.kernel];
-        Self { frame: compiled.layout.frame(kernel, launch, device.as_mut_ptr() as usize), compiled }
+        let frame = compiled.layout.frame(kernel, launch, device.as_mut_ptr() as usize, &lasting);
+        Self { frame, compiled, _lasting: lasting }
     }
 
     /// Copies from a buffer, with zeros for what lies past its end.

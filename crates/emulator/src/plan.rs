@@ -49,6 +49,7 @@ pub fn repays_optimising(kernel: &Kernel, work: f64) -> bool {
 fn takes_turns(kernel: &Kernel) -> bool {
     let is_global_and_ordered = |access: Access| access.ordered && kernel.memories[access.memory].is_global();
     kernel.insts.values().any(|inst| inst.channel_call().is_some() || inst.access().is_some_and(is_global_and_ordered))
+        || kernel.memories.values().any(Memory::is_lasting)
         || kernel.loops.keys().any(|id| may_wait(kernel, id))
 }
 

@@ -3,6 +3,7 @@
 use crate::Options;
 use crate::channels::Channels;
 use crate::codegen::Style;
+use crate::lasting::Lasting;
 use crate::native::{Bound, Compiled};
 use crate::overreads::Overreads;
 use crate::plan::{Plan, repays_optimising};
@@ -43,6 +44,7 @@ pub struct Emulator {
 struct Cache {
     compiled: Option<(bool, Arc<Compiled>)>,
     work: f64,
+    lasting: Option<Arc<Lasting>>,
 }
 
 struct Running {
@@ -72,24 +74,29 @@ impl Emulator {
         }
     }
 
-    /// `memory` is all of device memory, which must not move while the launch runs.
-    pub fn start(&mut self, index: usize, launch: &Launch, memory: &mut [u8]) {
+    fn start_autoruns(&mut self) {
         if !std::mem::replace(&mut self.has_started_autoruns, true) {
             for autorun in 0..self.program.kernels.len() {
                 if self.is_autorun(autorun) {
                     let no_buffer = Argument::Buffer { address: 0, bytes: 0 };
                     let arguments = vec![no_buffer; self.program.kernels[autorun].signature.params.len()];
-                    self.start(autorun, &Launch { arguments, range: NdRange::TASK }, memory);
+                    self.start(autorun, &Launch { arguments, range: NdRange::TASK }, &mut []);
                 }
             }
         }
+    }
+
+    /// `memory` is all of device memory, which must not move while the launch runs.
+    pub fn start(&mut self, index: usize, launch: &Launch, memory: &mut [u8]) {
+        self.start_autoruns();
         let (program, options, cache) = (self.program.clone(), self.options, &mut self.code[index]);
         let plan = Plan::of(&program.kernels[index], launch);
         cache.work += plan.work;
         let optimize = !options.debug && !options.check && repays_optimising(&program.kernels[index], cache.work);
         cache.compiled.take_if(|(is_optimized, _)| *is_optimized != optimize);
         let compile = || (optimize, Arc::new(Compiled::new(program.clone(), index, Style { optimize, options })));
-        let bound = Bound::new(cache.compiled.get_or_insert_with(compile).1.clone(), launch, memory);
+        let lasting = cache.lasting.get_or_insert_with(|| Lasting::initial(&program.kernels[index]).into()).clone();
+        let bound = Bound::new(cache.compiled.get_or_insert_with(compile).1.clone(), lasting, launch, memory);
         let (channels, overreads) = (self.channels.clone(), self.overreads.clone());
         let task = Job { program, kernel: index, launch: launch.clone(), bound, plan, channels, overreads, options }
             .into_task();
@@ -103,9 +110,10 @@ impl Emulator {
         });
     }
 
-    /// Stops every kernel and empties the channels.
+    /// Stops every kernel, empties the channels and gives lasting variables their initial values.
     pub fn abort(&mut self) {
         self.running.clear();
+        self.code.iter_mut().for_each(|cache| cache.lasting = None);
         self.has_started_autoruns = false;
         *lock(&self.channels) = Channels::new(&self.program);
     }
@@ -123,6 +131,7 @@ impl Emulator {
 
     /// Runs until a launch ends or none can move, or for a while.
     pub fn run(&mut self) -> Outcome {
+        self.start_autoruns();
         // The host may have changed the memory that a kernel spins on.
         lock(&self.channels).progress += 1;
         let mut outcome = self.take_turns(false);

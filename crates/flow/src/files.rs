@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 pub fn failure(action: &str, path: &Path, error: io::Error) -> String {
     format!("cannot {action} {}: {error}", path.display())
@@ -81,6 +82,23 @@ pub fn cached(kind: &str, key: &[&[u8]], fill: impl FnOnce(&Path) -> Result<(), 
         std::fs::rename(scratch.path(), &folder)
             .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(failure("write", &folder, error)) })?;
     }
+    Ok(folder)
+}
+
+/// As [`cached`], for precompiled headers. They are large and soon made again, so those not used lately are removed.
+pub fn precompiled(key: &[&[u8]], fill: &dyn Fn(&Path) -> Result<(), String>) -> Result<PathBuf, String> {
+    const KIND: &str = "headers";
+    const KEPT: usize = 8;
+    // Another process may be about to read a folder that it was just given.
+    const GRACE: Duration = Duration::from_secs(60);
+    let folder = cached(KIND, key, fill)?;
+    _ = std::fs::File::open(&folder).and_then(|opened| opened.set_modified(SystemTime::now()));
+    let all = std::fs::read_dir(cache()?).into_iter().flatten().flatten();
+    let own = all.filter(|entry| entry.file_name().to_string_lossy().starts_with(KIND));
+    let age = |entry: std::fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?.elapsed().ok()?, entry.path()));
+    let mut ages: Vec<_> = own.filter_map(age).collect();
+    ages.sort();
+    ages.iter().skip(KEPT).filter(|(age, _)| *age > GRACE).for_each(|(_, old)| _ = std::fs::remove_dir_all(old));
     Ok(folder)
 }
 

@@ -11,9 +11,9 @@ use sluice_ir::*;
 pub fn of_global(module: &Module, global: Val, sources: &mut Sources) -> Attributes {
     let table = module.globals().find(|table| table.name() == "llvm.global.annotations").and_then(Val::initializer);
     let entries = table.into_iter().flat_map(Val::operands).map(|entry| entry.operands().collect::<Vec<_>>());
-    Attributes(
-        entries.filter(|fields| without_casts(fields[0]) == global).map(|fields| parse(&fields, sources)).collect(),
-    )
+    let own = entries.filter(|fields| without_casts(fields[0]) == global);
+    let written: Vec<_> = own.map(|fields| parse(&fields, sources)).collect();
+    Attributes([written, crate::cxx::implied(global, || global.pos(sources))].concat())
 }
 
 /// By the name of the function and the number of the parameter.
@@ -62,16 +62,23 @@ fn parse(fields: &[Val], sources: &mut Sources) -> Attribute {
     }
 }
 
-/// Adds an attribute, after its member's marker if it has one. The marker's last number counts those that follow it.
-fn add(list: &mut Vec<Attribute>, attribute: Attribute, member: Option<Attribute>) {
-    let Some(member) = member else { return list.insert(0, attribute) };
+/// Adds an attribute once, after its member's marker if it has one. The marker's last number counts those that follow it.
+pub fn add(list: &mut Vec<Attribute>, attribute: Attribute, member: Option<Attribute>) {
+    let Some(member) = member else {
+        if !list.contains(&attribute) {
+            list.insert(0, attribute);
+        }
+        return;
+    };
     let known = list.iter().position(|known| known.name == member.name && known.numbers[0] == member.numbers[0]);
     let at = known.unwrap_or_else(|| {
         list.push(member);
         list.len() - 1
     });
-    list[at].numbers[2] += 1;
-    list.insert(at + 1, attribute);
+    if !list[at + 1..][..list[at].numbers[2] as usize].contains(&attribute) {
+        list[at].numbers[2] += 1;
+        list.insert(at + 1, attribute);
+    }
 }
 
 impl<'a> Translator<'a> {

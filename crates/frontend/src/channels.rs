@@ -17,6 +17,8 @@ pub struct End {
     declared: Channel,
     /// For a pipe: whether the kernel writes it, and whether its calls block.
     pipe: Option<(bool, bool)>,
+    /// Whether its words have the padding that the host gives them.
+    is_padded: bool,
 }
 
 impl End {
@@ -30,7 +32,7 @@ impl End {
             io: attributes.get("io").map(|io| io.texts[0].clone()),
             is_host_pipe: attributes.get("intel_host_accessible").is_some(),
         };
-        Self { declared, pipe: None }
+        Self { is_padded: declared.is_host_pipe, declared, pipe: None }
     }
 
     /// The end that a kernel's parameter is, if that is a pipe.
@@ -70,10 +72,16 @@ impl<'a> Translator<'a> {
             let fix = "give it an index for each dimension; to send an array, put that in a struct";
             return Err(Diagnostic::error("channel", self.ir.pos(), "this names an array, not one channel", fix));
         }
-        let widths = self.widths(payload);
-        let width = widths.iter().sum();
+        let ends = self.ends(call.operand(0), bytes)?;
+        let (mut fields, mut width) = (Vec::new(), 0);
+        for (at, bits) in self.layout(payload) {
+            let low = if ends.iter().any(|(end, ..)| end.is_padded) { at * 8 } else { width };
+            fields.push((low, bits));
+            width = low + bits;
+        }
+        let width = if ends.iter().any(|(end, ..)| end.is_padded) { bytes as u32 * 8 } else { width };
         let (mut data, mut moved) = (None, self.ir.flag(false));
-        for (end, chosen, index) in self.ends(call.operand(0), bytes)? {
+        for (end, chosen, index) in ends {
             if let Some((writes, _)) = end.pipe.filter(|&(writes, _)| writes != sends) {
                 let (is, should) = if writes { ("write_only", "read_only") } else { ("read_only", "write_only") };
                 let message = format!("the pipe `{}` is `{is}`", end.declared.name);
@@ -83,7 +91,11 @@ impl<'a> Translator<'a> {
             let site = ChannelCall { channel: self.register(Channel { width, ..end.declared })?, blocks };
             let (predicate, flag_width) = (self.predicate & chosen, u32::from(!blocks));
             let result = if sends {
-                let bits = Expr::concat(&self.leaves(call.operand(2))?);
+                let (leaves, ends) =
+                    (self.leaves(call.operand(2))?, fields.iter().skip(1).map(|field| field.0).chain([width]));
+                let padded =
+                    leaves.iter().zip(&fields).zip(ends).map(|((leaf, &(low, _)), end)| leaf.resize(end - low));
+                let bits = Expr::concat(&padded.collect::<Vec<_>>());
                 self.ir.push(Op::Send(site), &[predicate, index, bits], flag_width)
             } else {
                 let result = self.ir.push(Op::Receive(site), &[predicate, index], width + flag_width);
@@ -93,7 +105,11 @@ impl<'a> Translator<'a> {
             };
             moved = moved | if blocks { chosen } else { chosen & result.sign() };
         }
-        Ok(data.into_iter().flat_map(|data| data.split(widths.clone())).chain([moved]).collect())
+        Ok(data
+            .into_iter()
+            .flat_map(|data| fields.iter().map(move |&(low, bits)| data.slice(low, bits)))
+            .chain([moved])
+            .collect())
     }
 
     /// The program's channel of this name. The two ends of a pipe each declare a part of it.
@@ -125,8 +141,9 @@ impl<'a> Translator<'a> {
                 return Err(Diagnostic::error("limit", marker.pos, message, "change its dimensions"));
             }
             let dimensions = marker.numbers.iter().map(|&size| size as u32).collect();
+            let is_padded = attributes.get(crate::cxx::BOUNDARY).is_some();
             let attributes = checked(attributes, Subject::Channel, self.log)?;
-            return whole(End::new(value.name(), marker.pos, dimensions, &attributes));
+            return whole(End { is_padded, ..End::new(value.name(), marker.pos, dimensions, &attributes) });
         }
         match value.opcode() {
             Some(Opcode::LLVMGetElementPtr) => {

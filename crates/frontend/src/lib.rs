@@ -56,16 +56,17 @@ fn assemble(units: &[&str], options: &[String], log: &mut Log) -> Option<String>
     log.check(joined)
 }
 
-/// As [`translate`], for several translation units.
+/// As [`translate`], for several translation units. `cache` keeps precompiled C++ headers.
 pub fn translate_linked(
     units: &[&str],
     options: &[String],
     library: &[rtl::Binding],
     log: &mut Log,
 ) -> Option<Program> {
+    let cache: cxx::Cache = |_, _| Err("there is no cache".into());
     let (known, has) = (log.diagnostics.len(), |option: &str| options.iter().any(|given| given == option));
     let program = if units.iter().any(|unit| cxx::is_unit(unit)) {
-        cxx::translate(units, options, log)?
+        cxx::translate(units, options, cache, log)?
     } else {
         translate_assembly(&rtl::bind(assemble(units, options, log)?, library, log)?, has(KEEP_UNSET), log)?
     };

@@ -132,6 +132,13 @@ impl<'a> Translator<'a> {
             }
         };
         let is_array = |ty: &Type| ty.kind() == TypeKind::LLVMArrayTypeKind;
+        // A struct round one array, as `std::array` is, has that array's shape.
+        let value_bytes = bytes - if is_global { u64::from(crate::cxx::hidden_bytes(object)) } else { 0 };
+        let wrapped = |ty: &Type<'a>| {
+            let first = (ty.kind() == TypeKind::LLVMStructTypeKind && ty.count() > 0).then(|| ty.member(0));
+            first.filter(|&first| self.module.size_of(first) == value_bytes)
+        };
+        let ty = std::iter::successors(Some(ty), wrapped).last().unwrap_or(ty);
         let dimensions = std::iter::successors(Some(ty).filter(is_array), |ty| Some(ty.member(0)).filter(is_array));
         let strides = dimensions.map(|array| self.module.size_of(array.member(0)) as u32).collect();
         let attributes = annotation::of_global(self.module, object, &mut self.log.sources);
@@ -141,7 +148,9 @@ impl<'a> Translator<'a> {
             return Err(Diagnostic::error("channel", self.ir.pos(), message, fix));
         }
         let attributes = checked(attributes, Subject::Variable, self.log)?;
-        Ok(self.add_object(object, Memory { name, pos, space, bytes: bytes as u32, strides, attributes }))
+        let memory = Memory { name, pos, space, bytes: bytes as u32, strides, attributes };
+        let memory = if crate::lasting::is_writable(object) { self.lasting(object, memory)? } else { memory };
+        Ok(self.add_object(object, memory))
     }
 
     /// The constant that a private array is filled from, if nothing else writes the array, which is then a table.

@@ -75,7 +75,8 @@ impl<'a> Translator<'a> {
     fn bind_param(&mut self, value: Val<'a>, index: u32, param: &Param, attributes: Attributes) -> Result<ParamKind> {
         let (pos, by_value) = (self.ir.kernel().signature.pos, self.function.by_value_type(index));
         let ty = by_value.unwrap_or(value.ty());
-        let space = ty.is_pointer().then(|| ty.address_space());
+        let is_local_accessor = param.type_name.starts_with(crate::cxx::LOCAL_TYPE);
+        let space = ty.is_pointer().then(|| if is_local_accessor { LOCAL } else { ty.address_space() });
         let subject = match space {
             // C++ has no address spaces.
             Some(0 | GLOBAL | CONSTANT) => Subject::Buffer,

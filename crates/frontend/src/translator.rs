@@ -67,9 +67,9 @@ pub fn translate(
             .collect(),
     };
     translator.bind_params(annotated)?;
-    let lasting = translator.restore_lasting()?;
+    translator.bind_shared_variables();
     translator.region(None)?;
-    translator.save_lasting(&lasting);
+    translator.check_lasting()?;
     translator.list_split_arrays();
     translator.warn_of_unused_pragmas();
     translator.order_shared_accesses();

@@ -10,6 +10,7 @@ mod describe;
 mod facts;
 mod fit;
 mod graph;
+mod launches;
 mod levels;
 mod lower;
 mod memory;
@@ -35,7 +36,7 @@ pub struct Design {
     pub netlist: Netlist,
     pub interface: Interface,
     pub report: Report,
-    /// About its size. An error here means that it can be simulated, but cannot fit the device.
+    /// About its size and speed. An error here means that it can be simulated, but cannot fit the device.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -48,14 +49,19 @@ pub fn reduction_cycles(board: &Board, operator: Operator, width: u32) -> u32 {
 /// The top module is `<name>_top`.
 pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, Diagnostic> {
     refusals::mismatched_port(program, board)?;
-    let units = Units::new(board);
+    let (own_channels, mut warnings) = (program.channels.len(), Vec::from_iter(launches::refusals(program)));
+    let (program, units) = (&*launches::overlap(program), Units::new(board));
     let kernels = ports::arrange(&program.kernels, &board.device);
     let facts: Vec<_> = kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();
     let mut plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
-    plans.iter().try_for_each(|plan| refusals::unreachable_interval(plan, program))?;
+    plans.iter().try_for_each(|plan| refusals::unreachable_interval(plan, program, &mut warnings))?;
     balance::paths(&mut plans, program);
     let mut built = lower::design(program, &plans, board, &units);
-    let (ledger, diagnostics) = fit::settle(&mut built.netlist, board);
+    let (ledger, mut diagnostics) = fit::settle(&mut built.netlist, board);
     let report = describe::report(name, program, board, &plans, &built, &ledger);
+    diagnostics.extend(warnings);
+    // The channels of a loop of launches are no part of the program that the engines know.
+    built.interface.channels.truncate(own_channels);
+    built.interface.sites.retain(|site| (site.call.channel.as_u32() as usize) < own_channels);
     Ok(Design { netlist: built.netlist, interface: built.interface, report, diagnostics })
 }

@@ -7,8 +7,8 @@ use crate::pragmas;
 use sluice_board::Board;
 use sluice_ir::*;
 
-/// An `ii` pragma that cannot be met, with the cycle in its way.
-pub fn unreachable_interval(plan: &Plan, program: &Program) -> Result<(), Diagnostic> {
+/// An `ii` pragma that cannot be met, with the cycle in its way. One that is only a wish gets a warning.
+pub fn unreachable_interval(plan: &Plan, program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<(), Diagnostic> {
     for id in plan.facts.kernel.all_loops() {
         let (asked, possible) = (pragmas::interval(&plan.facts.kernel.loops[id]), plan.interval(id).0);
         let Some(((pragma, asked), limit)) =
@@ -20,9 +20,13 @@ pub fn unreachable_interval(plan: &Plan, program: &Program) -> Result<(), Diagno
         let error =
             Diagnostic::error("ii", pragma.pos, message, format!("write `#pragma ii {possible}`, or {}", limit.cure));
         let file = |name: &str| program.sources.files.iter().position(|file| file.name == name).unwrap_or(0) as u32;
-        return Err(limit.cycle.iter().fold(error, |error, step| {
+        let error = limit.cycle.iter().fold(error, |error, step| {
             error.with_note(Pos { file: file(&step.place.file), line: step.place.line }, step.to_string())
-        }));
+        });
+        if pragma.texts != [II_WISH] {
+            return Err(error);
+        }
+        warnings.push(Diagnostic { severity: Severity::Warning, ..error });
     }
     Ok(())
 }
@@ -30,7 +34,9 @@ pub fn unreachable_interval(plan: &Plan, program: &Program) -> Result<(), Diagno
 /// An I/O channel that does not suit the board's port. A board that lists no ports takes any.
 pub fn mismatched_port(program: &Program, board: &Board) -> Result<(), Diagnostic> {
     for (channel, id) in program.channels.values().filter_map(|channel| Some((channel, channel.io.as_ref()?))) {
-        let (message, fix) = match board.streams.iter().find(|stream| stream.name == *id) {
+        // SYCL names a port by its number.
+        let numbered = || board.streams.get(id.parse::<usize>().ok()?);
+        let (message, fix) = match board.streams.iter().find(|stream| stream.name == *id).or_else(numbered) {
             Some(stream) if stream.width_bits != channel.width => (
                 format!(
                     "channel `{}` has {} bits, but the port \"{id}\" of `{}` has {}",

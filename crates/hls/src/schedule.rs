@@ -88,6 +88,9 @@ impl Context<'_> {
         let delays = &self.board.device.delays;
         match self.graph[node].kind {
             Kind::Pure(_) => self.units.timing(&self.graph.unit_key(node).expect("it is an operator")),
+            Kind::Read(memory) if sluice_opt::layout::is_state_register(&self.facts.kernel.memories[memory]) => {
+                Timing::default()
+            }
             Kind::Read(memory) => {
                 ram_read(&self.board.device, &ports::ram_spec(self.facts, memory, &self.board.device))
             }

@@ -20,6 +20,10 @@ const HOST_POINTER: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR |
 const CHANNEL: cl_mem_flags = 7 << 16;
 const HETEROGENEOUS: cl_mem_flags = 1 << 19;
 
+pub fn bank_of(flags: cl_mem_flags) -> Option<u32> {
+    (((flags & CHANNEL) >> CHANNEL.trailing_zeros()) as u32).checked_sub(1)
+}
+
 pub struct Buffer {
     pub context: Shared<Context>,
     pub allocation: Arc<Allocation>,

@@ -92,6 +92,8 @@ unsafe fn extension(name: *const c_char) -> *const c_void {
         "clWritePipeIntelFPGA" => pipe::clWritePipeIntelFPGA as *const c_void,
         "clMapHostPipeIntelFPGA" => pipe::clMapHostPipeIntelFPGA as *const c_void,
         "clUnmapHostPipeIntelFPGA" => pipe::clUnmapHostPipeIntelFPGA as *const c_void,
+        "clConnectPipeSLUICE" => crate::cxx::clConnectPipeSLUICE as *const c_void,
+        "clResetProgramSLUICE" => crate::cxx::clResetProgramSLUICE as *const c_void,
         _ => std::ptr::null(),
     }
 }

@@ -10,6 +10,7 @@ mod entry;
 mod buffer;
 mod build;
 mod context;
+mod cxx;
 mod dispatch;
 mod event;
 mod handle;

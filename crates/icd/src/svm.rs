@@ -36,11 +36,11 @@ pub fn free(pointer: *mut c_void) {
     lock(&ALLOCATIONS).remove(&pointer.addr());
 }
 
-pub fn allocate(context: Handle, bytes: usize, alignment: cl_uint) -> Result<Handle> {
+pub fn allocate(context: Handle, bytes: usize, alignment: cl_uint, bank: Option<u32>) -> Result<Handle> {
     let context = handle::get::<Context>(context)?;
     require(alignment == 0 || alignment.is_power_of_two() && alignment <= MAX_ALIGNMENT, CL_INVALID_VALUE)?;
     require((1..=max_bytes(context.runtime())).contains(&(bytes as u64)), CL_INVALID_BUFFER_SIZE)?;
-    let allocation = context.runtime().allocate(bytes as u64, None).ok_or(CL_OUT_OF_RESOURCES)?;
+    let allocation = context.runtime().allocate(bytes as u64, bank).ok_or(CL_OUT_OF_RESOURCES)?;
     let pointer = context.runtime().with_memory(|memory| memory[allocation.address as usize..].as_mut_ptr());
     lock(&ALLOCATIONS).insert(pointer.addr(), allocation);
     Ok(pointer.cast())
@@ -48,7 +48,9 @@ pub fn allocate(context: Handle, bytes: usize, alignment: cl_uint) -> Result<Han
 
 pub unsafe extern "C" fn clSVMAlloc(context: Handle, flags: cl_bitfield, bytes: usize, alignment: cl_uint) -> Handle {
     let is_coarse = require(flags & (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS) == 0, CL_INVALID_VALUE);
-    is_coarse.and_then(|()| guarded(|| allocate(context, bytes, alignment))).unwrap_or(std::ptr::null_mut())
+    is_coarse
+        .and_then(|()| guarded(|| allocate(context, bytes, alignment, crate::buffer::bank_of(flags))))
+        .unwrap_or(std::ptr::null_mut())
 }
 
 pub unsafe extern "C" fn clSVMFree(_context: Handle, pointer: *mut c_void) {

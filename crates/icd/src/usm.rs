@@ -12,7 +12,7 @@ unsafe fn allocate(context: Handle, list: *const cl_bitfield, bytes: usize, alig
     let is_hint =
         |&name: &cl_bitfield| [CL_MEM_ALLOC_FLAGS_INTEL, CL_MEM_ALLOC_BUFFER_LOCATION_INTEL, 0].contains(&name);
     require(properties(list).iter().step_by(2).all(is_hint), CL_INVALID_PROPERTY)?;
-    svm::allocate(context, bytes, alignment)
+    svm::allocate(context, bytes, alignment, None)
 }
 
 entry_points! {

@@ -12,22 +12,32 @@ pub fn run(kernel: &Kernel, launch: &Launch, global: &mut [u8]) -> Result<(), St
 
 /// As [`run`], and gives the launch's bound: a cycle for each iteration that runs no inner loop.
 pub fn run_for_bound(kernel: &Kernel, launch: &Launch, global: &mut [u8]) -> Result<u64, Stray> {
-    let mut on_chip = SecondaryMap::new();
-    for (id, memory) in &kernel.memories {
-        on_chip[id] = match &memory.space {
-            Space::Constant(table) => table.to_vec(),
-            _ => vec![0; memory.bytes as usize],
-        };
+    OnChip::default().run(kernel, launch, global)
+}
+
+/// A kernel's on-chip memories, which carry its lasting variables from one launch to the next.
+#[derive(Clone, Default)]
+pub struct OnChip(SecondaryMap<MemoryId, Vec<u8>>);
+
+impl OnChip {
+    /// As [`run_for_bound`].
+    pub fn run(&mut self, kernel: &Kernel, launch: &Launch, global: &mut [u8]) -> Result<u64, Stray> {
+        let on_chip = &mut self.0;
+        for (id, memory) in &kernel.memories {
+            if !memory.is_lasting() || on_chip[id].is_empty() {
+                on_chip[id] = memory.space.contents().map_or_else(|| vec![0; memory.bytes as usize], Vec::from);
+            }
+        }
+        let mut interpreter = Interpreter { kernel, launch, global, on_chip, values: SecondaryMap::new(), bound: 0 };
+        interpreter.body(None).map(|()| interpreter.bound)
     }
-    let mut interpreter = Interpreter { kernel, launch, global, on_chip, values: SecondaryMap::new(), bound: 0 };
-    interpreter.body(None).map(|()| interpreter.bound)
 }
 
 struct Interpreter<'a> {
     kernel: &'a Kernel,
     launch: &'a Launch,
     global: &'a mut [u8],
-    on_chip: SecondaryMap<MemoryId, Vec<u8>>,
+    on_chip: &'a mut SecondaryMap<MemoryId, Vec<u8>>,
     values: SecondaryMap<Value, BigUint>,
     bound: u64,
 }

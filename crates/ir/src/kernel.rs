@@ -40,6 +40,8 @@ pub struct Program {
     pub sources: Sources,
     pub kernels: Vec<Kernel>,
     pub channels: PrimaryMap<ChannelId, Channel>,
+    /// The key by which a C++ host knows each of its pipes, and the name of the channel.
+    pub pipe_keys: Vec<(String, String)>,
 }
 
 /// A channel or pipe, or an array of them. `opt` splits each array into its elements.
@@ -86,9 +88,26 @@ pub struct Signature {
     pub compute_id: Option<[u32; 3]>,
     /// Its calls of `printf`. If there are any, the last parameter is the buffer that they fill.
     pub prints: Vec<crate::printf::Print>,
+    pub component: Option<crate::component::Component>,
+    /// Set where `hls` has made the launches the iterations of one loop, so that they overlap.
+    pub launch_loop: Option<LaunchLoop>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LaunchLoop {
+    /// Each word of the first starts a launch, and each of the second says that one has ended.
+    pub starts: ChannelId,
+    pub ends: ChannelId,
+    /// The fields of a word that starts one, lowest first, with their widths.
+    pub inputs: Vec<(Input, u32)>,
 }
 
 impl Signature {
+    /// Whether its body runs once after each reset, and never ends.
+    pub fn is_endless(&self) -> bool {
+        self.compute_id.is_some() || self.launch_loop.is_some()
+    }
+
     /// With the coordinates of a copy, if there are several.
     pub fn display_name(&self) -> String {
         let axes = self.attributes.get("num_compute_units").map_or(0, |counts| counts.numbers.len());
@@ -137,6 +156,9 @@ pub struct Attribute {
     pub pos: Pos,
 }
 
+/// The text of an `ii` pragma that a loop may miss.
+pub const II_WISH: &str = "if possible";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attributes(pub Vec<Attribute>);
 
@@ -177,11 +199,36 @@ pub enum Space {
     Private,
     /// A table that is never written.
     Constant(Arc<[u8]>),
+    /// A variable that keeps its value from one launch to the next, with what it holds before the first.
+    Lasting(Arc<[u8]>),
+}
+
+impl Space {
+    /// The bytes that the memory starts with, if the source gives them.
+    pub fn contents(&self) -> Option<&[u8]> {
+        match self {
+            Self::Constant(bytes) | Self::Lasting(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// The same kind of space with other [`Self::contents`], if it has any.
+    pub fn with_contents(&self, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Self {
+        match self {
+            Self::Constant(bytes) => Self::Constant(change(bytes).into()),
+            Self::Lasting(bytes) => Self::Lasting(change(bytes).into()),
+            other => other.clone(),
+        }
+    }
 }
 
 impl Memory {
     pub fn is_global(&self) -> bool {
         matches!(self.space, Space::Global { .. })
+    }
+
+    pub fn is_lasting(&self) -> bool {
+        matches!(self.space, Space::Lasting(_))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The kernel IR: a tree of loops with predicated bodies, over bit vectors of any width.
 
 mod builder;
+pub mod component;
 mod diagnostic;
 mod evaluate;
 mod expr;

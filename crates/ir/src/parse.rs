@@ -86,11 +86,11 @@ impl<'t> Parser<'t> {
             }
             [ref name @ .., "local", bytes] => (name, Space::Local, bytes.parse().ok()?),
             [ref name @ .., "private", bytes] => (name, Space::Private, bytes.parse().ok()?),
-            [ref name @ .., "constant", bytes, table] => {
+            [ref name @ .., kind @ ("constant" | "lasting"), bytes, table] => {
                 let bytes = bytes.parse().ok().filter(|&bytes| bytes <= MAX_TABLE_BYTES)?;
                 let mut table = hexadecimal(table)?.to_bytes_le();
                 table.resize(bytes as usize, 0);
-                (name, Space::Constant(table.into()), bytes)
+                (name, if kind == "lasting" { Space::Lasting } else { Space::Constant }(table.into()), bytes)
             }
             _ => return None,
         };

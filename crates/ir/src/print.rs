@@ -22,8 +22,9 @@ impl Display for Kernel {
                 }
                 Space::Local => writeln!(out, "local {}", memory.bytes)?,
                 Space::Private => writeln!(out, "private {}", memory.bytes)?,
-                Space::Constant(table) => {
-                    writeln!(out, "constant {} {:#x}", memory.bytes, BigUint::from_bytes_le(table))?
+                Space::Constant(table) | Space::Lasting(table) => {
+                    let kind = if memory.is_lasting() { "lasting" } else { "constant" };
+                    writeln!(out, "{kind} {} {:#x}", memory.bytes, BigUint::from_bytes_le(table))?
                 }
             }
         }

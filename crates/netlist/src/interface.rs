@@ -8,6 +8,12 @@ use sluice_ir::{ChannelCall, Input, Pos, Stray};
 pub const START: u32 = 1;
 /// Written to clear [`DONE`].
 pub const ACKNOWLEDGE: u32 = 2;
+/// Written with [`START`], where launches overlap, to follow those that are running. Each then needs its own
+/// [`ACKNOWLEDGE`], and at most [`MAX_LAUNCHES`] may lack one.
+pub const QUEUE: u32 = 4;
+pub const MAX_LAUNCHES: u32 = 16;
+/// Starts the name of each port that a component's source asks for.
+pub const COMPONENT_PREFIX: &str = "port_";
 /// Read while the kernel runs.
 pub const BUSY: u32 = 1;
 /// Read once it has finished. `irq` is set while any kernel shows this.
@@ -31,6 +37,8 @@ pub struct KernelRegisters {
     pub name: String,
     pub control: u32,
     pub inputs: Vec<InputRegister>,
+    /// How many launches it takes at a time.
+    pub launches: u32,
 }
 
 /// The lowest word comes first.

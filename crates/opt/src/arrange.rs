@@ -20,6 +20,10 @@ pub struct Fabric<'a> {
 pub fn arrange_memories(kernels: &[Kernel], fabric: &Fabric) -> Vec<Kernel> {
     let arrange = |kernel: &Kernel| {
         let mut kernel = kernel.clone();
+        if kernel.signature.launch_loop.is_some() {
+            // Its state registers become values that the loop carries.
+            apply(&mut kernel, promote::run);
+        }
         apply(&mut kernel, |kernel| exclusive::run(kernel, true));
         if apply(&mut kernel, |kernel| banks::run(kernel, fabric)) {
             apply(&mut kernel, promote::run);

@@ -193,7 +193,13 @@ pub(crate) fn unbuilt(kernel: &Kernel) -> Vec<Diagnostic> {
             "remove the attribute, or make the variable `volatile`",
         ))
     };
-    kernel.memories.values().filter(|memory| !memory.is_global()).filter(is_lost).filter_map(warn).collect()
+    let resets = |memory: &Memory| {
+        let (why, fix) =
+            ("registers take their initial value at each reset", "remove it, or ask for RAM with `memory`");
+        Some(refused(memory, memory.attributes.get("init_on_powerup")?, why, fix))
+    };
+    let lost = kernel.memories.values().filter(|memory| !memory.is_global()).filter(is_lost).filter_map(warn);
+    lost.chain(kernel.promoted.iter().filter_map(resets)).collect()
 }
 
 pub(crate) fn refused(memory: &Memory, attribute: &Attribute, why: &str, fix: &str) -> Diagnostic {

@@ -11,6 +11,7 @@ const BANKING: &str = "in banks";
 const LANE: &str = "a lane";
 const GUEST: &str = "merged with";
 const COPIES: &str = "in copies";
+const STATE_REGISTER: &str = "state register";
 const ROTATES: &str = "rotates copies";
 
 fn note(attributes: &mut Attributes, name: &str, numbers: &[u32], text: &str, memories: Vec<MemoryId>) {
@@ -40,6 +41,15 @@ pub(crate) fn mark_shift_register(memory: &mut Memory) {
 
 pub fn is_shift_register(memory: &Memory) -> bool {
     memory.attributes.get(SHIFT_REGISTER).is_some()
+}
+
+pub(crate) fn mark_state_register(memory: &mut Memory) {
+    note(&mut memory.attributes, STATE_REGISTER, &[], "", Vec::new());
+}
+
+/// Whether it is one word of a lasting variable that has become plain values. A launch loads it first, and stores it last.
+pub fn is_state_register(memory: &Memory) -> bool {
+    memory.attributes.get(STATE_REGISTER).is_some()
 }
 
 pub(crate) fn mark_delay_line(memory: &mut Memory) {

@@ -1,6 +1,6 @@
 //! Turns on-chip arrays into plain values: those with constant indices, tiny ones, and those marked `register`.
 
-use crate::attributes;
+use crate::{attributes, layout};
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,7 +16,8 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
         let (memory, word) = (&kernel.memories[id], kernel.access_bytes(accesses[0]));
         let is_fixed = |value: &Value| kernel.constant(kernel[*value].args[1]).is_some();
         let suits = accesses.iter().all(is_fixed) || memory.bytes / word <= MAX_INDEXED_WORDS;
-        if memory.attributes.get("register").is_some() || suits && !attributes::wants_ram(memory) {
+        let is_done = layout::is_state_register(memory) && !kernel.signature.is_endless();
+        if memory.attributes.get("register").is_some() || suits && !attributes::wants_ram(memory) && !is_done {
             words.insert(id, word);
         }
         folds |= matches!(memory.space, Space::Constant(_)) && accesses.iter().any(is_fixed);
@@ -24,7 +25,7 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
     (folds || !words.is_empty()).then(|| {
         let promoted: Vec<_> =
             kernel.memories.iter().filter(|(id, _)| words.contains_key(id)).map(|(_, memory)| memory.clone()).collect();
-        let mut new = kernel.rewritten(|rewriter| rewriter.body(&mut Promote { words, cells: BTreeMap::new() }, None));
+        let mut new = kernel.rewritten(|rewriter| Promote { words, cells: BTreeMap::new() }.launch(rewriter));
         new.promoted.extend(promoted);
         new
     })
@@ -88,24 +89,47 @@ fn reachable(kernel: &Kernel, memory: MemoryId, word: u32, offset: Option<u64>) 
 impl<'a> Promote<'a> {
     fn read(&self, ir: &'a Builder, cell: Cell, word: u32) -> Expr<'a> {
         let space = ir.kernel().memories[cell.0].space.clone();
-        match space {
-            Space::Constant(table) => {
-                ir.constant(BigUint::from_bytes_le(&table[cell.1 as usize..][..word as usize]), word * 8)
-            }
-            _ => self.cells.get(&cell).copied().unwrap_or_else(|| ir.constant(0u8, word * 8)),
+        let initial = space.contents().map_or(&[][..], |bytes| &bytes[cell.1 as usize..][..word as usize]);
+        self.cells.get(&cell).copied().unwrap_or_else(|| ir.constant(BigUint::from_bytes_le(initial), word * 8))
+    }
+
+    /// The whole body. Each lasting cell that it writes gets a register, unless there is no next launch.
+    fn launch(&mut self, rewriter: &mut Rewriter<'a>) {
+        let (kernel, ir) = (rewriter.old, rewriter.new);
+        let (always, start, mut registers) = (ir.flag(true), ir.constant(0u8, OFFSET_BITS), Vec::new());
+        let lasts = |cell: &Cell| kernel.memories[cell.0].is_lasting() && !kernel.signature.is_endless();
+        for cell in self.written(rewriter, None).into_iter().filter(lasts) {
+            let (whole, bytes) = (&kernel.memories[cell.0], self.words[&cell.0]);
+            let space = whole.space.with_contents(|all| all[cell.1 as usize..][..bytes as usize].to_vec());
+            let (name, pos, strides, attributes) = (whole.name.clone(), whole.pos, Vec::new(), Attributes::default());
+            let mut register = Memory { name, pos, space, bytes, strides, attributes };
+            layout::mark_state_register(&mut register);
+            let access = Access { memory: ir.kernel_mut().memories.push(register), align: bytes, ordered: false };
+            ir.at(pos);
+            self.cells.insert(cell, ir.load(access, always, start, bytes * 8));
+            registers.push((cell, access));
+        }
+        rewriter.body(self, None);
+        for (cell, access) in registers {
+            ir.at(kernel.memories[cell.0].pos);
+            ir.store(access, always, start, self.cells[&cell]);
         }
     }
 
-    fn through_loop(&mut self, rewriter: &mut Rewriter<'a>, id: LoopId) {
-        let (kernel, ir) = (rewriter.old, rewriter.new);
-        let mut written = BTreeSet::new();
-        for value in kernel.walk(Some(id)).into_iter().filter(|&value| rewriter.is_live(value)) {
+    fn written(&self, rewriter: &Rewriter, scope: Scope) -> BTreeSet<Cell> {
+        let (kernel, mut written) = (rewriter.old, BTreeSet::new());
+        for value in kernel.walk(scope).into_iter().filter(|&value| rewriter.is_live(value)) {
             if let Op::Store(Access { memory, .. }) = kernel[value].op
                 && let Some(&word) = self.words.get(&memory)
             {
                 written.extend(reachable(kernel, memory, word, kernel.constant_u64(kernel[value].args[1])));
             }
         }
+        written
+    }
+
+    fn through_loop(&mut self, rewriter: &mut Rewriter<'a>, id: LoopId) {
+        let (kernel, ir, written) = (rewriter.old, rewriter.new, self.written(rewriter, Some(id)));
         let current = |this: &Self, cell: Cell| this.read(ir, cell, this.words[&cell.0]);
         rewriter.open_loop(id);
         let carried: Vec<_> =

@@ -58,7 +58,7 @@ fn feeds_registers(kernel: &Kernel, accesses: &Accesses, id: LoopId) -> bool {
     let is_copy = |value: Value| kernel[value].scope.is_some_and(|id| kernel.loops[id].kind == LoopKind::Copy);
     kernel.loops[id].body.iter().filter_map(|&value| kernel[value].access()).any(|Access { memory, .. }| {
         let mut others = accesses[memory].iter().filter(|&&value| !is_copy(value)).peekable();
-        kernel.memories[memory].space == Space::Private
+        matches!(kernel.memories[memory].space, Space::Private | Space::Lasting(_))
             && others.peek().is_some()
             && others.all(|&value| kernel.constant(kernel[value].args[1]).is_some())
     })

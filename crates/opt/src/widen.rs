@@ -48,13 +48,10 @@ fn gains(memory: &Memory, word: u32, fabric: &Fabric) -> bool {
 }
 
 fn side_by_side(low: &Memory, high: &Memory, word: u32) -> Memory {
-    let space = match (&low.space, &high.space) {
-        (Space::Constant(low), Space::Constant(high)) => {
-            let rows = low.chunks(word as usize).zip(high.chunks(word as usize));
-            Space::Constant(rows.flat_map(|(low, high)| [low, high].concat()).collect())
-        }
-        _ => low.space.clone(),
-    };
+    let space = low.space.with_contents(|low| {
+        let rows = low.chunks(word as usize).zip(high.space.contents().unwrap_or_default().chunks(word as usize));
+        rows.flat_map(|(low, high)| [low, high].concat()).collect()
+    });
     Memory { space, bytes: 2 * low.bytes, ..low.clone() }
 }
 

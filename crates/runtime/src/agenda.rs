@@ -112,12 +112,25 @@ impl Agenda {
             return;
         }
         for id in self.dependents.remove(&event.id).unwrap_or_default() {
-            let command = self.waiting.get_mut(&id).expect("it waits for this event");
-            command.unmet -= 1;
-            command.is_cancelled |= status != Status::Complete;
-            if command.unmet == 0 {
-                self.ready.extend(self.waiting.remove(&id));
-            }
+            self.release(id, status != Status::Complete);
+        }
+    }
+
+    fn release(&mut self, id: u64, cancels: bool) {
+        let command = self.waiting.get_mut(&id).expect("it waits for an event");
+        command.unmet -= 1;
+        command.is_cancelled |= cancels;
+        if command.unmet == 0 {
+            self.ready.extend(self.waiting.remove(&id));
+        }
+    }
+
+    /// Has some of the launches that wait for a running one go on, because the kernel itself keeps them in order.
+    pub fn let_follow(&mut self, event: &Event, follows: impl Fn(&Job) -> bool) {
+        let Some(dependents) = self.dependents.get_mut(&event.id) else { return };
+        let is_follower = |id: &mut u64| matches!(&self.waiting[id].action, Action::Launch(job) if follows(job));
+        for id in Vec::from_iter(dependents.extract_if(.., is_follower)) {
+            self.release(id, false);
         }
     }
 

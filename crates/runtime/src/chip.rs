@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 
 /// The cycles that one poll lets pass, and that a wait holds the device for before other threads get a turn.
 const SLICE_CYCLES: u64 = 10_000;
+/// A host that polls a pipe is likely to have an answer soon after a packet has moved, so slices start again at this.
+const SHORTEST_SLICE: u64 = 64;
 /// The modelled rate of transfers to and from the host.
 const BYTES_PER_NANOSECOND: u64 = 6;
 /// How long kernels stand still before that is reported, while the host might yet launch their partner.
@@ -44,6 +46,7 @@ pub(crate) struct Chip {
     /// Whether the host may yet launch a kernel that others wait for.
     pub expects_more: bool,
     nanoseconds: f64,
+    slice: u64,
     /// For each kernel, the launches that wait only for it to be free. No line is empty.
     lines: Vec<VecDeque<(Job, Ticket)>>,
     running: Vec<Running>,
@@ -63,6 +66,14 @@ impl Job {
     fn shares_program(&self, other: &Job) -> bool {
         Arc::ptr_eq(&self.executable, &other.executable)
     }
+
+    fn shares_kernel(&self, other: &Job) -> bool {
+        self.shares_program(other) && self.kernel == other.kernel
+    }
+
+    fn most_at_a_time(&self) -> usize {
+        lock(&self.executable.engine).launches(self.kernel)
+    }
 }
 
 impl Chip {
@@ -78,6 +89,7 @@ impl Chip {
             has_faulted: false,
             expects_more: true,
             nanoseconds: 1.0,
+            slice: SHORTEST_SLICE,
             lines,
             running,
             standstill: None,
@@ -110,8 +122,7 @@ impl Chip {
                     self.end(ticket, Status::Complete);
                 }
                 Action::Launch(job) => {
-                    let is_same = |other: &Job| other.shares_program(&job) && other.kernel == job.kernel;
-                    match self.lines.iter_mut().find(|line| is_same(&line[0].0)) {
+                    match self.lines.iter_mut().find(|line| line.front().is_some_and(|it| it.0.shares_kernel(&job))) {
                         Some(line) => line.push_back((job, ticket)),
                         None => self.lines.push([(job, ticket)].into()),
                     }
@@ -122,35 +133,40 @@ impl Chip {
 
     /// Lets a little time pass. `is_awaited` says that the host is blocked meanwhile.
     pub fn step(&mut self, is_awaited: bool) -> Pace {
-        self.pipes.exchange();
-        if self.running.is_empty() && self.lines.is_empty() {
+        let has_moved = self.pipes.exchange();
+        let is_polling_pipes = !is_awaited && self.pipes.program().is_some();
+        self.slice = if has_moved || is_awaited { SHORTEST_SLICE } else { (2 * self.slice).min(SLICE_CYCLES) };
+        // Autorun kernels, and words on their way to a port, go on while the host polls a pipe.
+        if self.running.is_empty() && self.lines.is_empty() && !is_polling_pipes {
             return Pace::Idle;
         }
         let run = || {
             self.start_launches();
-            self.run_kernels(is_awaited);
+            self.run_kernels(if is_polling_pipes { self.slice } else { SLICE_CYCLES }, is_awaited);
         };
         if catch_unwind(AssertUnwindSafe(run)).is_err() {
             self.fault("error: this is a fault in Sluice; please report it with the kernel that caused it\n");
         }
         if self.pipes.exchange() {
-            self.standstill = None;
+            (self.standstill, self.slice) = (None, SHORTEST_SLICE);
         }
         self.lines.retain(|line| !line.is_empty());
         self.dispatch();
         if self.standstill.is_some() { Pace::Stuck } else { Pace::Busy }
     }
 
-    /// A chip holds one program, and each kernel takes one launch at a time.
+    /// A chip holds one program, and most kernels take one launch at a time.
     fn start_launches(&mut self) {
-        for line in 0..self.lines.len() {
-            let is_free = |(next, _): &(Job, Ticket)| {
-                self.running.iter().all(|Running { job, .. }| job.shares_program(next) && job.kernel != next.kernel)
-            };
-            if self.lines[line].front().is_some_and(is_free) {
-                self.lines[line].pop_front().into_iter().for_each(|(job, ticket)| self.start(job, ticket));
-            }
+        while let Some(line) = self.lines.iter().position(|line| line.front().is_some_and(|it| self.is_free(&it.0))) {
+            self.lines[line].pop_front().into_iter().for_each(|(job, ticket)| self.start(job, ticket));
+            self.dispatch();
         }
+    }
+
+    fn is_free(&self, next: &Job) -> bool {
+        let ahead = self.running.iter().filter(|running| running.job.shares_kernel(next)).count();
+        self.running.iter().all(|running| running.job.shares_program(next))
+            && (ahead == 0 || ahead < next.most_at_a_time())
     }
 
     fn start(&mut self, mut job: Job, ticket: Ticket) {
@@ -163,19 +179,29 @@ impl Chip {
         }
         self.advance(&ticket.event, Status::Running);
         self.running.push(Running { job, ticket, printout, shown: Instant::now() });
-        let Running { job, .. } = &self.running[self.running.len() - 1];
-        lock(&job.executable.engine).start(job.kernel, &job.launch, &mut self.memory);
+        let Running { job, ticket, .. } = &self.running[self.running.len() - 1];
+        let mut engine = lock(&job.executable.engine);
+        let before = engine.cycle();
+        engine.start(job.kernel, &job.launch, &mut self.memory);
+        self.nanoseconds += (engine.cycle() - before) as f64 * 1e3 / job.executable.board.clock_mhz;
+        if engine.launches(job.kernel) > 1 {
+            self.agenda.let_follow(&ticket.event, |next| next.shares_kernel(job));
+        }
     }
 
     fn position(&self, kernel: usize) -> usize {
         self.running.iter().position(|running| running.job.kernel == kernel).expect("only a launched kernel ends")
     }
 
-    fn run_kernels(&mut self, is_awaited: bool) {
-        let Some(executable) = self.running.first().map(|running| running.job.executable.clone()) else { return };
+    fn run_kernels(&mut self, slice: u64, is_awaited: bool) {
+        let Some(executable) =
+            self.running.first().map(|running| running.job.executable.clone()).or_else(|| self.pipes.program())
+        else {
+            return;
+        };
         let (mut engine, period) = (lock(&executable.engine), 1e3 / executable.board.clock_mhz);
         let (before, began) = (engine.cycle(), Instant::now());
-        let ended = engine.run(SLICE_CYCLES, &mut self.memory);
+        let ended = engine.run(slice, &mut self.memory);
         // An engine that counts no cycles gives the time that it really took.
         let is_timed = engine.cycle() > 0;
         self.nanoseconds +=
@@ -197,6 +223,7 @@ impl Chip {
                 self.fault(&access.diagnostic(&program.kernels[kernel], launch).render(&program.sources));
             }
             Some(Ended::Faulted(diagnostic)) => self.fault(&diagnostic.render(&executable.program.sources)),
+            Some(Ended::Stuck(_)) if self.running.is_empty() => self.standstill = Some((Instant::now(), false)),
             Some(Ended::Stuck(standstill)) => {
                 let (since, has_warned) = earlier.unwrap_or((Instant::now(), false));
                 let is_late = since.elapsed() > PATIENCE;
@@ -214,7 +241,7 @@ impl Chip {
                     _ => {}
                 }
             }
-            None if is_timed => self.show_progress(period),
+            None if is_timed && !self.running.is_empty() => self.show_progress(period),
             None => {}
         }
     }

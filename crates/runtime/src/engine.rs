@@ -45,9 +45,13 @@ impl std::fmt::Display for Target {
     }
 }
 
-/// A program's kernels, each of which can have one launch running. `memory` is all of device memory.
+/// A program's kernels, each of which can have [`Engine::launches`] running. `memory` is all of device memory.
 pub trait Engine: Send {
     fn start(&mut self, kernel: usize, launch: &Launch, memory: &mut [u8]);
+    /// How many launches a kernel takes at a time. They end in order.
+    fn launches(&self, _kernel: usize) -> usize {
+        1
+    }
     /// Runs until a launch ends, for about `cycles` at most.
     fn run(&mut self, cycles: u64, memory: &mut [u8]) -> Option<Ended>;
     /// Drops every running launch, empties the channels and restarts the autorun kernels.
@@ -65,7 +69,11 @@ pub trait Engine: Send {
 }
 
 pub fn interpreter(program: Arc<Program>) -> Box<dyn Engine> {
-    Box::new(Interpreted { program, waiting: VecDeque::new() })
+    Box::new(Interpreted {
+        on_chip: vec![Default::default(); program.kernels.len()],
+        program,
+        waiting: VecDeque::new(),
+    })
 }
 
 pub fn simulator(
@@ -101,17 +109,29 @@ pub fn simulator(
     } else {
         Box::new(Native::new(design.netlist, settings.warm_cycles))
     };
+    // Instruments tell launches apart only if they do not overlap.
+    let launches = design
+        .interface
+        .kernels
+        .iter()
+        .map(|it| if instruments.is_some() { 1 } else { it.launches as usize })
+        .collect();
     let mut machine = Machine::new(circuit, pins, design.interface, &program, board, settings.stall_seed);
     machine.instruments = instruments;
-    Ok(Box::new(Simulated { program, machine }))
+    Ok(Box::new(Simulated { program, machine, launches }))
 }
 
 struct Simulated {
     program: Arc<Program>,
     machine: Machine,
+    launches: Vec<usize>,
 }
 
 impl Engine for Simulated {
+    fn launches(&self, kernel: usize) -> usize {
+        self.launches[kernel]
+    }
+
     fn start(&mut self, kernel: usize, launch: &Launch, memory: &mut [u8]) {
         self.machine.start(kernel, &self.program.kernels[kernel], launch, memory);
     }
@@ -140,6 +160,7 @@ impl Engine for Simulated {
 struct Interpreted {
     program: Arc<Program>,
     waiting: VecDeque<(usize, Launch)>,
+    on_chip: Vec<interpret::OnChip>,
 }
 
 impl Engine for Interpreted {
@@ -149,8 +170,8 @@ impl Engine for Interpreted {
 
     fn run(&mut self, _: u64, memory: &mut [u8]) -> Option<Ended> {
         let (kernel, launch) = self.waiting.pop_front()?;
-        Some(match interpret::run(&self.program.kernels[kernel], &launch, memory) {
-            Ok(()) => Ended::Finished { kernel, cycles: 0 },
+        Some(match self.on_chip[kernel].run(&self.program.kernels[kernel], &launch, memory) {
+            Ok(_) => Ended::Finished { kernel, cycles: 0 },
             Err(access) => {
                 self.waiting.clear();
                 Ended::Strayed { kernel, access }

@@ -60,6 +60,11 @@ impl Connections {
         self.0.push((executable, channel, Arc::downgrade(pipe)));
     }
 
+    /// The program that the host last joined a pipe to.
+    pub fn program(&self) -> Option<Arc<Executable>> {
+        self.0.iter().rev().filter(|(.., pipe)| pipe.strong_count() > 0).find_map(|(program, ..)| program.upgrade())
+    }
+
     /// Whether any packet moved.
     pub fn exchange(&self) -> bool {
         let live =

@@ -6,7 +6,7 @@ use crate::streams::Streams;
 use crate::{Circuit, Instruments, Pins};
 use sluice_board::Board;
 use sluice_ir::{Diagnostic, Kernel, Launch, Program, Standstill, Stray};
-use sluice_netlist::interface::{ACKNOWLEDGE, DONE, Interface, START};
+use sluice_netlist::interface::{ACKNOWLEDGE, DONE, Interface, QUEUE, START};
 use std::collections::VecDeque;
 
 /// The cycles between looks at the files of I/O channels, and for a standstill.
@@ -130,7 +130,7 @@ impl Machine {
         }
         self.started[index].push_back(self.cycle);
         self.instruments.iter_mut().for_each(|instruments| instruments.start(index, self.cycle));
-        self.access(registers.control, Some(START), memory);
+        self.access(registers.control, Some(START | QUEUE), memory);
     }
 
     /// Runs until a kernel ends, for about `cycles` at most.

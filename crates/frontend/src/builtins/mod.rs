@@ -57,6 +57,8 @@ impl<'a> Translator<'a> {
             ["dbg", "value"] => self.name_value(call),
             ["declare"] => self.declare(call.operand(0)),
             ["dbg" | "lifetime" | "assume" | "prefetch" | "keep", ..] | ["experimental", "noalias", ..] => {}
+            ["cxx", "attribute"] => self.attribute_of_type(call)?,
+            ["cxx", "host_copy"] => self.host_copy(call)?,
             ["var", "annotation", ..] => self.annotate(call)?,
             ["memcpy" | "memset", ..] => self.copy_or_fill(call)?,
             ["ptr", "annotation", ..] => return self.annotate(call).and_then(|()| self.leaves(call.operand(0))),

@@ -1,5 +1,6 @@
 //! Runs clang on C++. A unit is preprocessed source after a line that names its standard.
 
+use super::precompile::{Cache, with_precompiled};
 use super::respell::respell;
 use crate::Log;
 use crate::clang::capture;
@@ -52,21 +53,25 @@ fn prepared(unit: &str, is_device: bool, log: &mut Log) -> (String, Vec<String>)
     (respell(unit, log), own.into_iter().chain(fixed.map(String::from)).collect())
 }
 
-pub fn for_host(unit: &str, log: &mut Log) -> (String, Vec<String>) {
-    prepared(unit, false, log)
+/// `flags` are the user's, and come back with the rest.
+pub fn for_host(unit: &str, flags: impl Iterator<Item = String>, cache: Cache, log: &mut Log) -> (String, Vec<String>) {
+    let (text, mut all) = prepared(unit, false, log);
+    all.extend(flags);
+    let (text, precompiled) = with_precompiled(text, &all, cache);
+    (text, [all, precompiled].concat())
 }
 
 /// Gives LLVM assembly.
-pub(super) fn for_device(unit: &str, options: &[String], log: &mut Log) -> Option<String> {
-    let (text, needed) = prepared(unit, true, log);
-    let mut command = compiler();
-    command.args(["-S", "-emit-llvm", "-O1", "-g", "-w", "-fdebug-compilation-dir=.", "-fno-discard-value-names"]);
-    command.args(["-funroll-loops", "-fno-strict-aliasing", "-fno-math-errno", "-fno-finite-loops"]);
-    command.args(["-fno-threadsafe-statics", "-fno-stack-protector"]);
+pub(super) fn for_device(unit: &str, options: &[String], cache: Cache, log: &mut Log) -> Option<String> {
+    let (text, mut flags) = prepared(unit, true, log);
+    let general = ["-O1", "-g", "-w", "-fdebug-compilation-dir=.", "-fno-discard-value-names", "-funroll-loops"];
+    let plain = ["-fno-strict-aliasing", "-fno-math-errno", "-fno-finite-loops", "-fno-threadsafe-statics"];
+    flags.extend(general.into_iter().chain(plain).chain(["-fno-stack-protector"]).map(String::from));
     let inner = ["-disable-llvm-passes", "-disable-lifetime-markers", "-mno-constructor-aliases"];
     let reassociates = options.iter().any(|option| option == "-ffp-reassociate").then_some("-mreassociate");
     for option in inner.into_iter().chain(["-no-enable-noundef-analysis"]).chain(reassociates) {
-        command.args(["-Xclang", option]);
+        flags.extend(["-Xclang", option].map(String::from));
     }
-    run(command.args(needed).arg("-"), &text, log)
+    let (text, precompiled) = with_precompiled(text, &flags, cache);
+    run(compiler().args(["-S", "-emit-llvm"]).args(flags).args(precompiled).arg("-"), &text, log)
 }

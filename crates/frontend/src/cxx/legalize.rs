@@ -1,9 +1,11 @@
 //! Brings code that was compiled as for the host into the form that the translator reads, or says why it cannot be.
 
-use super::entry::{identifier, is_device_global};
-use crate::annotation;
+use super::entry::{Entry, identifier};
+use super::marker::{self, IDLE, PROPERTY};
+use super::state::is_device_global;
 use crate::dialect::{RECEIVE, SEND};
 use crate::llvm::{Module, Opcode, Type, Val};
+use crate::{Log, annotation};
 use rustc_hash::FxHashSet;
 use sluice_ir::{Diagnostic, Sources};
 
@@ -14,6 +16,8 @@ const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign co
 
 /// Called by each `task_sequence` with its channel.
 const SOLE_USER: &str = "sluice.keep.sole_user";
+
+const CALLED_FROM: &str = "it is called from here";
 
 /// Gives library functions the names of OpenCL's built-ins, and all else the names that the user wrote.
 pub fn rename(module: &Module, sources: &mut Sources) {
@@ -43,6 +47,68 @@ fn builtin(name: &str, is_float: bool) -> Option<String> {
     MATH.split_whitespace().any(|known| known == name).then(|| format!("_Z{}{name}{element}", name.len()))
 }
 
+/// Refuses recursion and calls through pointers, while the calls that lead to them can still be seen.
+pub fn before_inlining(module: &Module, libraries: &FxHashSet<u32>, sources: &mut Sources) -> Result<(), Diagnostic> {
+    let (mut chain, mut seen) = (Vec::new(), FxHashSet::default());
+    if !module.functions().filter(|it| it.is_kernel()).any(|kernel| has_bad_call(kernel, &mut chain, &mut seen)) {
+        return Ok(());
+    }
+    let places = chain.iter().rev().map(|call| call.pos(sources));
+    let mut places = places.filter(|pos| pos.is_known() && !libraries.contains(&pos.file));
+    let (pos, callee) = (places.next().unwrap_or_default(), chain.last().and_then(|call| call.callee()));
+    let error = match callee.filter(|callee| callee.is_function()) {
+        Some(callee) => {
+            let message = format!(
+                "recursion cannot be built as hardware: this call leads back to `{}`",
+                callee.source_name().unwrap_or_default()
+            );
+            Diagnostic::error("recursion", pos, message, "use a loop with an array as its stack, or a template")
+        }
+        None => {
+            let message = "a kernel cannot call a virtual function, or any other through a pointer";
+            Diagnostic::error(
+                "function-pointer",
+                pos,
+                message,
+                "call each function by name, or pass it as a template argument",
+            )
+        }
+    };
+    Err(places.fold(error, |error, pos| error.with_note(pos, CALLED_FROM)))
+}
+
+/// If there is one, `chain` is left with the calls that lead to it.
+fn has_bad_call<'m>(function: Val<'m>, chain: &mut Vec<Val<'m>>, seen: &mut FxHashSet<Val<'m>>) -> bool {
+    for (call, callee) in function.all_instructions().filter_map(|call| Some((call, call.callee()?))) {
+        chain.push(call);
+        let repeats = chain.iter().any(|earlier| earlier.function() == Some(callee));
+        if !callee.is_function() || repeats || seen.insert(callee) && has_bad_call(callee, chain, seen) {
+            return true;
+        }
+        chain.pop();
+    }
+    false
+}
+
+/// Adds the properties that the headers state by calls to the entry's attributes, and warns once of each idle one.
+pub fn take_properties(kernel: Val, entry: &mut Entry, libraries: &FxHashSet<u32>, log: &mut Log) {
+    let calls: Vec<_> = kernel.all_instructions().filter(|call| call.calls(PROPERTY) || call.calls(IDLE)).collect();
+    for call in calls {
+        let pos = Some(call.pos(&mut log.sources)).filter(|pos| pos.is_known() && !libraries.contains(&pos.file));
+        let (name, pos) = (call.operand(0).as_string().unwrap_or_default(), pos.unwrap_or(entry.pos));
+        if call.calls(PROPERTY) {
+            entry.attributes.0.push(marker::attribute(&name, Vec::from_iter(call.operand(1).as_integer()), pos));
+        } else {
+            let message =
+                format!("`{name}` has no effect, because {}", call.operand(1).as_string().unwrap_or_default());
+            if log.diagnostics.iter().all(|earlier| earlier.message != message) {
+                log.report(Diagnostic::warning("no-effect", pos, message, "remove it"));
+            }
+        }
+        call.erase();
+    }
+}
+
 /// `libraries` are the files whose lines are not the user's.
 pub fn after_inlining(module: &Module, libraries: &FxHashSet<u32>, sources: &mut Sources) -> Result<(), Diagnostic> {
     let instructions = || module.functions().filter(|it| it.is_kernel()).flat_map(Val::all_instructions);
@@ -68,7 +134,7 @@ pub fn after_inlining(module: &Module, libraries: &FxHashSet<u32>, sources: &mut
         if let Some((message, fix)) = fault(instruction).or_else(|| is_repeated.then(repeated)) {
             let error = Diagnostic::error("unsupported", instruction.pos(sources), message, fix);
             let callers = users.iter().skip(1).filter_map(|location| location.metadata_pos(sources));
-            return Err(callers.fold(error, |error, pos| error.with_note(pos, "it is called from here")));
+            return Err(callers.fold(error, |error, pos| error.with_note(pos, CALLED_FROM)));
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! Respells the vendor's C++ attributes, loop pragmas and components for stock clang. Every edit stays on its line.
 
+use super::interface::{self, IN_REGISTER, STABLE};
 use crate::Log;
 use crate::dialect::LOOP_PREFIX;
 use crate::dialect::attributes::{advice_for_unknown, attribute_names, loop_pragmas};
@@ -19,9 +20,22 @@ const MAX_MACRO_DEPTH: u32 = 16;
 /// Those that OpenCL spells otherwise.
 const RENAMED: &[(&str, &str)] =
     &[("fpga_memory", "memory"), ("fpga_register", "register"), ("initiation_interval", "ii")];
-/// Those that only C++ has, and that `entry` reads.
-const OF_KERNELS: &[&str] = &["kernel_args_restrict", "reqd_work_group_size"];
+/// Those that only C++ has.
+const OWN: &[&str] = &[
+    "agent_component",
+    "always_run_component",
+    "init_on_powerup",
+    "init_on_reset",
+    "kernel_args_restrict",
+    "pipelined",
+    "reqd_work_group_size",
+    "stall_free_return",
+];
+/// Those of a component's parameters, each with its flag.
+const OF_ARGUMENTS: &[(&str, i64)] = &[("agent_register_argument", IN_REGISTER), ("stable_argument", STABLE)];
 const IDLE: &[(&str, &str)] = &[
+    ("agent_memory_argument", "the argument is a pointer, through which the component reaches memory outside it"),
+    ("argument_access", "only a memory inside a component has a direction"),
     ("loop_fuse", "Sluice does not fuse loops"),
     ("loop_fuse_independent", "Sluice does not fuse loops"),
     ("max_reinvocation_delay", "each run of a loop follows the last as soon as it can"),
@@ -71,7 +85,7 @@ pub fn respell(text: &str, log: &mut Log) -> String {
         match &tokens[at..] {
             [_, rest @ ..] if token.kind == Kind::Pragma => editor.pragma(token, rest),
             list @ [Token { text: "[", .. }, Token { text: "[", .. }, ..] => editor.attribute_list(list),
-            rest @ [Token { text: COMPONENT, .. }, ..] => editor.component(rest),
+            rest @ [Token { text: COMPONENT, .. }, ..] => editor.component(&tokens[..at], rest),
             _ => {}
         }
     }
@@ -193,7 +207,10 @@ impl Editor<'_> {
             self.warn("no-effect", word.pos, format!("`{name}` has no effect, because {reason}"), "remove it");
             return String::new();
         }
-        let is_known = attribute_names().chain(loop_pragmas()).chain(OF_KERNELS.iter().copied()).any(|it| it == name);
+        if OF_ARGUMENTS.iter().any(|(known, _)| *known == name) {
+            return String::new();
+        }
+        let is_known = attribute_names().chain(loop_pragmas()).chain(OWN.iter().copied()).any(|it| it == name);
         match line {
             _ if !is_known => {
                 let message = format!("the attribute `{name}` is unknown and has no effect");
@@ -211,28 +228,66 @@ impl Editor<'_> {
         }
     }
 
-    /// On the host, a component's body starts by launching it as a kernel.
-    fn component(&mut self, tokens: &[Token]) {
-        self.edits.push((tokens[0].start..tokens[0].end(), String::new()));
-        let Some(body) = tokens.iter().position(|token| matches!(token.text, "{" | ";")) else { return };
-        let open = (0..body).find(|&at| tokens[at].text == "(" && closing(tokens, at) == Some(body - 1));
-        let start = tokens[body].end()..tokens[body].end();
-        let open = match (tokens[body].text, open) {
-            ("{", Some(open)) => open,
-            ("{", None) => {
-                let refusal = r#"static_assert(false, "a component's body must directly follow its parameters");"#;
-                return self.edits.push((start, refusal.into()));
-            }
-            _ => return,
-        };
-        let names = split(&tokens[open + 1..body - 1], true).into_iter().filter_map(|mut param| {
-            while let [rest @ .., Token { text: "]", .. }] = param {
-                param = &rest[..rest.iter().rposition(|token| token.text == "[")?];
-            }
-            param.last().filter(|name| name.kind == Kind::Word && name.text != "void").map(|name| name.text)
-        });
-        let (name, arguments) = (tokens[open - 1].text, names.collect::<Vec<_>>().join(", "));
-        let launch = format!(" if (!__sluice_device) return ::sluice::invocation<&{name}>::call({arguments});");
-        self.edits.push((start, launch));
+    /// On the host, a component's body starts by launching it as a kernel. `before` is all that precedes it.
+    fn component(&mut self, before: &[Token], tokens: &[Token]) {
+        let annotation = self.launch_component(before, tokens).unwrap_or_default();
+        self.edits.push((tokens[0].start..tokens[0].end(), annotation));
     }
+
+    /// Gives the annotation that names its arguments, if this is its definition.
+    fn launch_component(&mut self, before: &[Token], tokens: &[Token]) -> Option<String> {
+        let body =
+            tokens.iter().position(|token| matches!(token.text, "{" | ";")).filter(|&at| tokens[at].text == "{")?;
+        let start = tokens[body].end()..tokens[body].end();
+        let mut refuse = |why: &str| self.edits.push((start.clone(), format!("static_assert(false, {why:?});")));
+        let Some(open) = (0..body).find(|&at| tokens[at].text == "(" && closing(tokens, at) == Some(body - 1)) else {
+            refuse("a component's body must directly follow its parameters");
+            return None;
+        };
+        let params: Vec<_> = split(&tokens[open + 1..body - 1], true)
+            .into_iter()
+            .filter(|it| it.len() > 1 || it[0].text != "void")
+            .collect();
+        let Some(names) = params.iter().map(|param| declared_name(param)).collect::<Option<Vec<_>>>() else {
+            refuse("each parameter of a component needs a name, which its port takes");
+            return None;
+        };
+        let (name, instance, arguments) = (tokens[open - 1].text, template_arguments(before), names.join(", "));
+        let launch =
+            format!(" if (!__sluice_device) return ::sluice::invocation<&{name}{instance}>::call({arguments});");
+        self.edits.push((start, launch));
+        let flags = |param: &[Token]| -> i64 {
+            OF_ARGUMENTS
+                .iter()
+                .filter(|(name, _)| param.iter().any(|word| word.text == *name))
+                .map(|(_, flag)| flag)
+                .sum()
+        };
+        let described: String =
+            names.iter().zip(params).map(|(name, param)| format!(", {name:?}, {}", flags(param))).collect();
+        Some(format!("__attribute__((annotate({:?}, \"\"{described})))", interface::COMPONENT))
+    }
+}
+
+/// The name that a parameter declares.
+fn declared_name<'a>(param: &[Token<'a>]) -> Option<&'a str> {
+    let mut param = &param[..param.iter().position(|token| token.text == "=").unwrap_or(param.len())];
+    while let [rest @ .., Token { text: "]", .. }] = param {
+        param = &rest[..rest.iter().rposition(|token| token.text == "[")?];
+    }
+    param.last().filter(|name| name.kind == Kind::Word && param.len() > 1).map(|name| name.text)
+}
+
+/// `<A, B>`, if the declaration that `before` ends in starts as `template <int A, class B>`.
+fn template_arguments(before: &[Token]) -> String {
+    let own = before.rsplit(|token| matches!(token.text, ";" | "{" | "}")).next().unwrap_or_default();
+    let Some(start) = own.iter().position(|token| token.text == "template") else { return String::new() };
+    let mut depth = 0;
+    let is_inside = |token: &&Token| {
+        depth += i32::from(token.text == "<") - i32::from(token.text == ">");
+        depth > 0
+    };
+    let list: Vec<Token> = own[start + 1..].iter().take_while(is_inside).skip(1).copied().collect();
+    let names: Vec<_> = split(&list, true).into_iter().filter_map(declared_name).collect();
+    if names.is_empty() { String::new() } else { format!("<{}>", names.join(", ")) }
 }

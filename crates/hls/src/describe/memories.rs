@@ -73,6 +73,7 @@ pub fn memories(
 fn kind(memory: &Memory) -> &'static str {
     match memory.space {
         Space::Constant(_) => "table",
+        Space::Lasting(_) => "lasting variable",
         _ if layout::is_shift_register(memory) => "shift register",
         _ => "array",
     }

@@ -3,6 +3,7 @@
 use super::admission::Conditions;
 use super::channels::{self, Channels, SiteEnds};
 use super::island;
+use super::lasting::{self, Sweep};
 use super::link::{self, LinkEnds};
 use super::registers::KernelControl;
 use crate::graph::Kind;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 use sluice_ir::*;
 use sluice_netlist::interface::Interface;
 use sluice_netlist::{ModuleId, Net, RamId, Units};
+use sluice_opt::layout;
 use std::collections::BTreeMap;
 
 /// What the kernels of a design share.
@@ -76,6 +78,8 @@ pub fn build<'n>(
     let (kernel, partition) = (&plan.facts.kernel, &plan.partition);
     net.mark_compute_unit(&kernel.signature.name, kernel.signature.compute_id.unwrap_or_default());
     pipeline_storage::apply(net, &kernel.signature.attributes);
+    let sweep = Sweep::new(net, plan, control.launch);
+    let control = &KernelControl { launch: sweep.as_ref().map_or(control.launch, |it| it.launch), ..control.clone() };
     let mut modules: FxHashMap<Scope, ModuleId> = [(None, net.current_module())].into_iter().collect();
     for (id, info) in kernel.all_loops().into_iter().rev().map(|id| (id, &kernel.loops[id])) {
         modules.insert(
@@ -130,6 +134,7 @@ pub fn build<'n>(
             .chain(memory_units.iter().map(|(_, unit)| unit.busy))
             .chain(sites.values().map(|site: &SiteEnds| site.busy))
             .chain([control.launch])
+            .chain(sweep.iter().map(|sweep| sweep.busy))
             .collect(),
         sites,
         links,
@@ -160,12 +165,19 @@ pub fn build<'n>(
         });
     }
     let is_working = |island: usize| partition.islands[island].scope.is_none_or(|id| !plan.facts.spins(id));
-    let admits: Vec<_> =
-        frame.admissions.iter().filter(|&&(island, ..)| is_working(island)).map(|&(_, admits, _)| admits).collect();
+    let admits = frame.admissions.iter().filter(|&&(island, ..)| is_working(island)).map(|&(_, admits, _)| admits);
+    let admits: Vec<_> = admits.chain(sweep.iter().map(|sweep| sweep.busy)).collect();
     frame.interface.activity.push(net.observe(net.any(&admits)));
     let probes = super::probes::observe(&frame);
     frame.interface.probes.push(probes);
-    let rams = frame.rams.iter().map(|(&memory, ports)| (memory, build_ram(net, plan, memory, ports))).collect();
+    let mut rams = BTreeMap::new();
+    for (&id, ports) in &frame.rams {
+        if layout::is_state_register(&kernel.memories[id]) {
+            lasting::register(net, &kernel.memories[id], ports);
+        } else {
+            rams.insert(id, build_ram(net, plan, id, ports, sweep.as_ref().filter(|_| lasting::is_swept(plan, id))));
+        }
+    }
     // The flags are sampled together, so a token is always seen in one place or another.
     let sampled: Vec<_> = frame.busy.chunks(16).map(|flags| net.delayed_flag("busy", net.any(flags))).collect();
     BuiltKernel { busy: net.any(&sampled), rams }
@@ -204,24 +216,27 @@ fn memory_unit<'n>(
     })
 }
 
-fn build_ram<'n>(net: &'n Net, plan: &Plan, memory: MemoryId, ports: &RamPorts<'n>) -> Vec<RamId> {
+fn build_ram<'n>(
+    net: &'n Net,
+    plan: &Plan,
+    memory: MemoryId,
+    ports: &RamPorts<'n>,
+    sweep: Option<&Sweep<'n>>,
+) -> Vec<RamId> {
     let (info, spec) = (&plan.facts.kernel.memories[memory], ports::ram_spec(plan.facts, memory, &net.device));
-    let contents: Vec<_> = match &info.space {
-        Space::Constant(table) => table.chunks_exact(spec.width as usize / 8).map(BigUint::from_bytes_le).collect(),
+    let mut contents: Vec<_> = match info.space.contents() {
+        Some(table) => table.chunks_exact(spec.width as usize / 8).map(BigUint::from_bytes_le).collect(),
         _ if ports.writes.is_empty() => vec![BigUint::ZERO; spec.depth as usize],
         _ => Vec::new(),
     };
     net.module(&format!("array_{}", info.name), &spec.purpose, info.pos, || {
-        let field = |at: usize| net.one_of(&ports.writes.iter().map(|write| (write[0], write[at])).collect::<Vec<_>>());
+        let mut writes = ports.writes.clone();
+        writes.extend(sweep.map(|sweep| sweep.write(net, &spec, std::mem::take(&mut contents))));
+        let field = |at: usize| net.one_of(&writes.iter().map(|write| (write[0], write[at])).collect::<Vec<_>>());
         let copy = |(data, reads): &(Expr<'n>, Vec<(Expr<'n>, Expr<'n>)>)| {
             let ram = net.ram(&spec, contents.clone());
             if !ports.writes.is_empty() {
-                net.write(
-                    ram,
-                    net.any(&ports.writes.iter().map(|write| write[0]).collect::<Vec<_>>()),
-                    field(1),
-                    field(2),
-                );
+                net.write(ram, net.any(&writes.iter().map(|write| write[0]).collect::<Vec<_>>()), field(1), field(2));
             }
             net.drive(*data, net.read(ram, net.one_of(reads), net.flag(true)));
             ram

@@ -2,8 +2,11 @@
 
 mod admission;
 mod channels;
+mod component;
 mod island;
 mod kernel;
+mod lasting;
+mod launch;
 mod link;
 mod probes;
 mod registers;
@@ -45,7 +48,8 @@ pub fn design(program: &Program, plans: &[Plan], board: &Board, units: &Units) -
             signature.pos,
             || {
                 kernel_modules.push(net.current_module());
-                let (control, map) = registers.add_kernel(plan, resets.start(&net, index));
+                let ports = component::Ports::of(&net, signature, program, &channels);
+                let (control, map) = registers.add_kernel(plan, resets.start(&net, index), ports.as_ref(), &channels);
                 interface.kernels.push(map);
                 let shared = kernel::Shared { net: &net, units, channels: &channels };
                 let built = kernel::build(&shared, plan, &control, index, &mut interconnect, &mut interface);

@@ -35,7 +35,7 @@ pub fn observe(frame: &Frame) -> KernelProbes {
         }
     }
     KernelProbes {
-        launched: kernel.signature.compute_id.is_none().then(|| net.current_module()),
+        launched: (!kernel.signature.is_endless()).then(|| net.current_module()),
         islands,
         units: ends.into_iter().enumerate().map(|(index, ends)| unit(frame, index, ends)).collect(),
     }

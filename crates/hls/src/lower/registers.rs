@@ -1,12 +1,16 @@
 //! The control registers: each kernel's start and status, followed by its launch constants.
 
+use super::channels::Channels;
+use super::component::Ports;
+use super::launch::{self, Request};
 use crate::graph::Kind;
 use crate::plan::Plan;
 use sluice_ir::*;
-use sluice_netlist::interface::{ACKNOWLEDGE, InputRegister, KernelRegisters, START};
+use sluice_netlist::interface::{ACKNOWLEDGE, InputRegister, KernelRegisters, MAX_LAUNCHES, QUEUE, START};
 use sluice_netlist::{ModuleId, Net};
 use std::collections::BTreeMap;
 
+#[derive(Clone)]
 pub struct KernelControl<'n> {
     /// Set for one cycle at the start of a launch.
     pub launch: Expr<'n>,
@@ -35,6 +39,7 @@ fn inputs_of(plan: &Plan) -> BTreeMap<Input, u32> {
         .values()
         .filter_map(|node| if let Kind::Input(input) = node.kind { Some((input, node.width)) } else { None })
         .collect();
+    inputs.extend(plan.facts.kernel.signature.launch_loop.iter().flat_map(|looped| looped.inputs.clone()));
     for group in &plan.facts.groups {
         if let Space::Global { param, .. } = plan.facts.kernel.memories[group.memory].space {
             inputs.insert(Input::Param(param), 64);
@@ -74,31 +79,31 @@ impl<'n> RegisterFile<'n> {
     }
 
     /// An autorun kernel has no registers, and is launched by `start`.
-    pub fn add_kernel(&mut self, plan: &Plan, start: Option<Expr<'n>>) -> (KernelControl<'n>, KernelRegisters) {
+    /// `ports` take the place of registers, where the kernel has them.
+    pub fn add_kernel(
+        &mut self,
+        plan: &Plan,
+        start: Option<Expr<'n>>,
+        ports: Option<&Ports<'_, 'n>>,
+        channels: &Channels<'n>,
+    ) -> (KernelControl<'n>, KernelRegisters) {
         let (net, signature) = (self.net, &plan.facts.kernel.signature);
         if let Some(launch) = start {
-            let (is_working, is_writing) = (net.wire("is_working", 1), net.wire("is_writing", 1));
-            return (
-                KernelControl { launch, inputs: BTreeMap::new(), is_working, is_writing },
-                KernelRegisters::default(),
-            );
+            return (launch::endless(net, launch), KernelRegisters::default());
         }
         net.inside(self.module, || {
             let (control, is_written) = self.allocate();
-            let (running, done) = (net.state("running", 1, 0), net.state("done", 1, 0));
-            let starts = is_written & self.data.bit(START.ilog2()) & !running.q;
-            let (launch, is_working, is_writing) =
-                (net.delayed_flag("launch", starts), net.wire("is_working", 1), net.wire("is_writing", 1));
-            // Once the kernel is empty, a write that waits at the port may be its last.
-            let is_empty = running.q & !launch & !is_working;
-            let finishes = is_empty & !is_writing;
-            running.latch(starts, finishes);
-            done.latch(finishes, starts | is_written & self.data.bit(ACKNOWLEDGE.ilog2()));
-            self.statuses.push((control, Expr::concat(&[running.q, done.q])));
-
-            let mut map = KernelRegisters { name: signature.name.clone(), control, inputs: Vec::new() };
+            let launches = if signature.launch_loop.is_some() { MAX_LAUNCHES } else { 1 };
+            let mut map = KernelRegisters { name: signature.name.clone(), control, inputs: Vec::new(), launches };
             let mut inputs = BTreeMap::new();
             for (input, width) in inputs_of(plan) {
+                // With no register map, no driver says that buffers are distinct.
+                let unknown = ports.and_then(|ports| ports.starts).filter(|_| input == Input::Distinct);
+                let given = ports.and_then(|ports| ports.arguments.get(&input).copied());
+                if let Some((value, is_stable)) = given.or(unknown.map(|_| (net.flag(false), true))) {
+                    inputs.insert(input, (value.resize(width), is_stable));
+                    continue;
+                }
                 let name = if let Input::Param(index) = input {
                     signature.params[index as usize].name.clone()
                 } else {
@@ -110,10 +115,27 @@ impl<'n> RegisterFile<'n> {
                     register.set_if(self.allocate().1, self.data);
                     register.q
                 };
-                inputs
-                    .insert(input, Expr::concat(&(0..width.div_ceil(32)).map(word).collect::<Vec<_>>()).resize(width));
+                let words: Vec<_> = (0..width.div_ceil(32)).map(word).collect();
+                inputs.insert(input, (Expr::concat(&words).resize(width), true));
             }
-            (KernelControl { launch, inputs, is_working, is_writing }, map)
+            let asks = |command: u32| is_written & self.data.bit(command.ilog2());
+            let request = Request {
+                starts: ports.and_then(|ports| ports.starts).unwrap_or(asks(START)),
+                queues: asks(QUEUE),
+                acknowledges: ports.and_then(|ports| ports.acknowledges).unwrap_or(asks(ACKNOWLEDGE)),
+                inputs,
+                has_handshake: ports.is_some_and(|ports| ports.starts.is_some()),
+            };
+            let (kernel, status) = match &signature.launch_loop {
+                Some(looped) => launch::overlapped(net, request, looped, channels),
+                None => launch::one_at_a_time(net, request),
+            };
+            if let Some(ports) = ports {
+                net.drive(ports.is_ready, status.is_ready);
+                net.drive(ports.is_done, status.is_done);
+            }
+            self.statuses.push((control, Expr::concat(&[status.is_running, status.is_done])));
+            (kernel, map)
         })
     }
 

@@ -61,13 +61,13 @@ pub fn run(kernel: &Kernel, fabric: &Fabric) -> Option<Kernel> {
 fn split(memory: &Memory, scheme: &Scheme, word: u32) -> Vec<Memory> {
     let bytes = scheme.bank_bytes(memory.bytes);
     let bank = |space| Memory { space, bytes, strides: vec![attributes::element_bytes(memory)], ..memory.clone() };
-    let Space::Constant(table) = &memory.space else { return vec![bank(memory.space.clone()); scheme.banks()] };
+    let Some(table) = memory.space.contents() else { return vec![bank(memory.space.clone()); scheme.banks()] };
     let mut tables = vec![vec![0; bytes as usize]; scheme.banks()];
     for (data, offset) in table.chunks_exact(word as usize).zip((0..).step_by(word as usize)) {
         let (bank, offset) = scheme.locate(memory.bytes, offset);
         tables[bank][offset as usize..][..data.len()].copy_from_slice(data);
     }
-    tables.into_iter().map(|table| bank(Space::Constant(table.into()))).collect()
+    tables.into_iter().map(|table| bank(memory.space.with_contents(|_| table))).collect()
 }
 
 struct Array<'k> {

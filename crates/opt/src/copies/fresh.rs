@@ -13,7 +13,7 @@ pub fn starts_afresh(kernel: &Kernel, banks: &[MemoryId], accesses: &[Value], id
         .and_then(|&value| kernel[value].scope);
     let group = kernel.enclosing(Some(id)).find(|&around| kernel.loops[around].kind == LoopKind::Groups);
     let home = if kernel.memories[banks[0]].space == Space::Local { group.or(declared) } else { declared };
-    home == Some(id) || is_overwritten(kernel, accesses, id, home)
+    !kernel.memories[banks[0]].is_lasting() && (home == Some(id) || is_overwritten(kernel, accesses, id, home))
 }
 
 /// Whether each iteration writes the same words before it reads any. The other words then hold nothing.

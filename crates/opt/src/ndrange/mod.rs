@@ -37,10 +37,11 @@ pub fn as_one_item(
 ) -> Result<Kernel, Diagnostic> {
     let mut item = kernel.clone();
     if kernel.signature.is_ndrange && regions::meeting_places(kernel).next().is_some() {
-        let shared = || kernel.memories.iter().filter(|(_, memory)| memory.space == Space::Local);
+        let shared =
+            || kernel.memories.iter().filter(|(_, memory)| memory.space == Space::Local || memory.is_lasting());
         shared().for_each(|(id, _)| item.memories[id].space = Space::Global { param: u32::MAX, restrict: true });
         passes(&mut item)?;
-        shared().for_each(|(id, _)| item.memories[id].space = Space::Local);
+        shared().for_each(|(id, memory)| item.memories[id].space = memory.space.clone());
     }
     Ok(item)
 }

@@ -23,10 +23,7 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
         let mut members = Vec::new();
         for group in groups {
             let (start, bytes) = (group[0].numbers[0] as u32, group[0].numbers[1] as u32);
-            let space = match &memory.space {
-                Space::Constant(table) => Space::Constant(table[start as usize..][..bytes as usize].into()),
-                other => other.clone(),
-            };
+            let space = memory.space.with_contents(|all| all[start as usize..][..bytes as usize].to_vec());
             let (name, attributes) =
                 (format!("{}.{}", memory.name, group[0].texts[0]), Attributes(group[1..].to_vec()));
             let member = Memory { name, pos: memory.pos, space, bytes, strides: Vec::new(), attributes };

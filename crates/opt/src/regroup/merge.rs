@@ -99,16 +99,16 @@ fn merge(kernel: &Kernel, ids: &[MemoryId], changed: &mut Kernel, pass: &mut Mov
         };
         memory.attributes.0.push(width);
     }
-    if let Space::Constant(table) = &mut memory.space {
+    memory.space = memory.space.with_contents(|_| {
         let mut bytes = vec![0; memory.bytes as usize];
         for (part, to) in parts.iter().zip(&destinations) {
-            let Space::Constant(own) = &part.space else { continue };
+            let own = part.space.contents().unwrap_or_default();
             for (row, data) in own.chunks(to.element as usize).enumerate() {
                 bytes[to.base as usize + row * to.spacing as usize..][..data.len()].copy_from_slice(data);
             }
         }
-        *table = bytes.into();
-    }
+        bytes
+    });
     parts[1..].iter().for_each(|part| layout::mark_guest(&mut memory, part));
     changed.memories.push(memory);
 

@@ -28,32 +28,54 @@ template <class T, bool Blocks> bool send(const char *channel, const T &given) {
     }
 }
 
-// The host's kernel never blocks, so a channel that leads to it needs room.
-constexpr std::size_t host_depth(std::size_t asked) { return asked < 16 ? 16 : asked; }
+// What a channel's port is like. A sideband's place counts bytes, and is 0 if there is none.
+struct port_shape {
+    static constexpr int pipe = -2, result = -1;
+    // One of those two, or the number of a component's argument.
+    int role = pipe;
+    int bits = 0;
+    bool is_asked = false, has_valid = true, has_ready = true;
+    int ready_latency = 0, sop = 0, eop = 0, empty = 0, empty_bits = 0, board_port = -1;
 
-template <class Name, bool IsWritten> struct host_link;
-
-template <class Name, class T, std::size_t Depth, bool IsWritten> struct host_side {
-    static event move(void *start, unsigned *counter) {
-        buffer_base items{start}, count{counter};
-        return run<host_link<Name, IsWritten>>([items, count]() __attribute__((annotate("kernel_args_restrict", ""))) {
-            unsigned moved = 0, wanted = *static_cast<unsigned *>(count.start);
-            for (bool goes_on = true; goes_on && moved < wanted; moved += goes_on) {
-                T &item = static_cast<T *>(items.start)[moved];
-                if constexpr (IsWritten) goes_on = send<T, false>(&channel<Name, T, Depth>::id, item);
-                else item = receive<T, false>(&channel<Name, T, Depth>::id, goes_on);
-            }
-            *static_cast<unsigned *>(count.start) = moved;
-        });
+    template <class Beat> constexpr void add_sidebands(bool has_packets, bool has_empty, int symbol_bits) {
+        if (has_packets) sop = __builtin_offsetof(Beat, sop), eop = __builtin_offsetof(Beat, eop);
+        if (has_empty) empty = __builtin_offsetof(Beat, empty), empty_bits = 1;
+        while (has_empty && symbol_bits > 0 && (1 << empty_bits) < bits / symbol_bits) empty_bits++;
     }
+};
 
-    static host_end *end() {
-        static host_end *only = open_end(move, sizeof(T), IsWritten);
-        (void)opened;
+// A channel that leads off the chip if kernels have only one end of it. `Port::shape()` describes it.
+template <class Name, class T, std::size_t Depth, class Port> struct boundary {
+    static constexpr port_shape it = Port::shape();
+    static_assert(it.ready_latency >= 0 && it.ready_latency <= 64, "a ready latency is from 0 to 64");
+    __attribute__((annotate("channel", spelled<Name>()), annotate("depth", Depth), annotate("io_number", it.board_port),
+                   annotate("boundary", it.role, int(it.is_asked), it.bits, int(it.has_valid), int(it.has_ready),
+                            it.ready_latency, it.sop, it.eop, it.empty, it.empty_bits))) static inline char id;
+
+    template <bool IsWritten> static host_end *host() {
+        static host_end *only = open_end(typeid(boundary).name(), sizeof(T), IsWritten);
         return only;
     }
-
-    // A kernel may fill the pipe before the host first reads it.
-    static inline host_end *const opened = end();
 };
+
+// The calls of a kernel. `Properties` can warn.
+template <class Channel, class T> struct pipe_reader {
+    using value_type = T;
+    template <class... Properties> static T read(Properties...) {
+        bool moved;
+        return (Properties::warn(), ...), receive<T, true>(&Channel::id, moved);
+    }
+    template <class... Properties> static T read(bool &moved, Properties...) {
+        return (Properties::warn(), ...), receive<T, false>(&Channel::id, moved);
+    }
+};
+template <class Channel, class T> struct pipe_writer {
+    template <class... Properties> static void write(const T &value, Properties...) {
+        (Properties::warn(), ...), send<T, true>(&Channel::id, value);
+    }
+    template <class... Properties> static void write(const T &value, bool &moved, Properties...) {
+        (Properties::warn(), ...), moved = send<T, false>(&Channel::id, value);
+    }
+};
+template <class Channel, class T> struct pipe_ends : pipe_reader<Channel, T>, pipe_writer<Channel, T> {};
 } // namespace sluice

@@ -63,7 +63,10 @@ struct enable_profiling : sluice::hint {};
 struct in_order : sluice::hint {};
 } // namespace queue
 namespace buffer {
-struct mem_channel : sluice::hint { using hint::hint; };
+struct mem_channel : sluice::hint {
+    unsigned bank;
+    mem_channel(unsigned bank) : bank(bank) {}
+};
 struct use_host_ptr : sluice::hint {};
 } // namespace buffer
 struct no_init : sluice::hint {};
@@ -72,8 +75,13 @@ inline constexpr property::no_init no_init{};
 
 struct property_list {
     bool is_in_order = false;
+    unsigned bank = 0;
     template <class... P, class = std::enable_if_t<(std::is_base_of_v<sluice::hint, P> && ...)>>
-    property_list(P...) : is_in_order((std::is_same_v<P, property::queue::in_order> || ...)) {}
+    property_list(P... each) : is_in_order((std::is_same_v<P, property::queue::in_order> || ...)), bank((bank_of(each) | ... | 0)) {}
+
+private:
+    static unsigned bank_of(const sluice::hint &) { return 0; }
+    static unsigned bank_of(const property::buffer::mem_channel &channel) { return channel.bank; }
 };
 
 using exception_list = std::vector<std::exception_ptr>;
@@ -91,7 +99,7 @@ struct device {
     template <class Info> auto get_info() const { return Info::get(); }
     platform get_platform() const { return {}; }
     bool has(aspect it) const {
-        return it != aspect::cpu && it != aspect::gpu && it != aspect::atomic64 && it != aspect::usm_system_allocations;
+        return it != aspect::cpu && it != aspect::gpu && it != aspect::usm_system_allocations;
     }
     bool is_accelerator() const { return true; }
     bool is_cpu() const { return false; }

@@ -2,15 +2,17 @@
 #define __sluice_device false
 #include <CL/cl.h>
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <deque>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <sluice/library.hpp>
 #include <sstream>
 #include <thread>
+#include <unistd.h>
 
 // The link defines these.
 extern "C" const char sluice_image[], sluice_vendors[], sluice_engine[];
@@ -32,12 +34,7 @@ struct command {
 };
 
 struct host_end {
-    mover move;
-    std::size_t item_bytes;
-    bool is_written;
-    std::deque<char> bytes;
-    char *items;
-    unsigned *count;
+    cl_mem pipe;
 };
 
 namespace {
@@ -56,20 +53,37 @@ struct kernel {
     std::vector<parameter> parameters;
 };
 
+// A `device_global` that the host reaches: in global memory, or else in a kernel that copies words of it through pipes.
+struct state {
+    char *shared = nullptr;
+    std::string kernel;
+    std::size_t unit = 0;
+    host_end *ends[2] = {};
+};
+
+// The launch of a kernel that only copies words of a `device_global`.
+struct state_copy {
+    std::uint64_t id;
+    cl_int first, words;
+};
+
 struct runtime {
     std::recursive_mutex mutex;
+    cl_platform_id platform;
     cl_device_id device;
     cl_context context;
     cl_command_queue queue;
+    cl_program program;
     bool is_loaded = false;
+    // The latest launch of each kernel.
+    std::map<cl_kernel, event> launched;
     std::map<std::string, kernel> kernels;
     std::map<const char *, std::size_t> allocations;
-    std::map<std::uint64_t, void *> states;
+    std::map<std::uint64_t, state> states;
 
     runtime() {
         setenv("OCL_ICD_VENDORS", sluice_vendors, 0);
         prefer_engine(sluice_engine);
-        cl_platform_id platform;
         cl_int status;
         check(clGetPlatformIDs(1, &platform, nullptr), "no Sluice driver was found; run this under `sluice exec`");
         check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr), "no device was found");
@@ -85,7 +99,7 @@ struct runtime {
         std::size_t bytes = std::strlen(sluice_image);
         auto image = reinterpret_cast<const unsigned char *>(sluice_image);
         cl_int status;
-        cl_program program = clCreateProgramWithBinary(context, 1, &device, &bytes, &image, nullptr, &status);
+        program = clCreateProgramWithBinary(context, 1, &device, &bytes, &image, nullptr, &status);
         check(status, "cannot load the kernels; run this under `sluice exec`", sycl::errc::build);
         if (clBuildProgram(program, 1, &device, "", nullptr, nullptr) != CL_SUCCESS) {
             clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &bytes);
@@ -116,13 +130,20 @@ struct runtime {
             words >> it.kind;
             if (it.kind == "kernel") words >> key;
             else words >> it.at >> it.bytes >> initial;
+            if (it.kind == "words") states[it.at] = {nullptr, key, it.bytes};
             if (it.kind == "state" && !states.count(it.at)) {
-                auto value = static_cast<char *>(states[it.at] = allocate(it.bytes));
+                char *value = states[it.at].shared = static_cast<char *>(allocate(it.bytes));
                 std::memset(value, 0, it.bytes);
                 for (std::size_t at = 0; at < initial.size(); at += 2) *value++ = std::stoi(initial.substr(at, 2), 0, 16);
             }
         }
         kernels[key] = {handle, parameters};
+    }
+
+    template <class... Values> auto extension(const char *name) {
+        void *found = clGetExtensionFunctionAddressForPlatform(platform, name);
+        if (!found) throw sycl::exception(sycl::errc::feature_not_supported, "this driver is older than the program");
+        return reinterpret_cast<cl_int (*)(Values...)>(found);
     }
 
     // Null for a pointer into none, so that a kernel's access through it is reported.
@@ -134,15 +155,12 @@ struct runtime {
     }
 };
 
+std::atomic<bool> has_launched;
+
 // Never destroyed, since destructors of the user's globals may still need it.
 runtime &shared() {
     static runtime &only = *new runtime;
     return only;
-}
-
-std::vector<host_end *> &host_ends() {
-    static auto &all = *new std::vector<host_end *>;
-    return all;
 }
 
 template <class Call> event enqueue(const events &after, const char *what, Call call) {
@@ -162,26 +180,70 @@ cl_int status_of(const event &it) {
     return status;
 }
 
-} // namespace
-
-// Moves what can be moved through each host pipe.
-void serve_pipes() {
-    std::lock_guard lock(shared().mutex);
-    for (host_end *end : host_ends()) {
-        if (end->is_written && end->bytes.empty()) continue;
-        if (!end->items) {
-            end->items = static_cast<char *>(allocate(burst_items * end->item_bytes));
-            end->count = static_cast<unsigned *>(allocate(sizeof(unsigned)));
-        }
-        *end->count = end->is_written ? std::min<std::size_t>(burst_items, end->bytes.size() / end->item_bytes) : burst_items;
-        if (end->is_written) std::copy_n(end->bytes.begin(), *end->count * end->item_bytes, end->items);
-        event moved = end->move(end->items, end->count);
-        check(clWaitForEvents(1, &moved->handle), "a kernel failed", sycl::errc::kernel);
-        std::size_t bytes = *end->count * end->item_bytes;
-        if (end->is_written) end->bytes.erase(end->bytes.begin(), end->bytes.begin() + bytes);
-        else end->bytes.insert(end->bytes.end(), end->items, end->items + bytes);
+// `closure` is null for a launch that only copies.
+event start(const std::string &key, const void *closure, const state_copy &copy, const grid &items, const events &after) {
+    runtime &it = shared();
+    std::lock_guard lock(it.mutex);
+    it.load();
+    auto found = it.kernels.find(key);
+    if (found == it.kernels.end()) throw sycl::exception(sycl::errc::kernel, "this kernel's object was not linked by Sluice");
+    auto &[handle, parameters] = found->second;
+    for (cl_uint index = 0; index < parameters.size(); index++) {
+        auto &[kind, at, bytes] = parameters[index];
+        std::vector<char> member(kind == "value" ? bytes : sizeof(void *));
+        bool is_member = kind == "value" || kind == "base" || kind == "offset" || kind == "local";
+        if (closure && is_member) std::memcpy(member.data(), static_cast<const char *>(closure) + at, member.size());
+        const char *pointer = nullptr;
+        if (kind != "value") std::memcpy(&pointer, member.data(), sizeof pointer);
+        const char *base = it.allocation_of(pointer);
+        // An accessor has no offset, and may start inside an allocation.
+        bool has_offset = index + 1 < parameters.size() && parameters[index + 1].kind == "offset";
+        cl_int number = kind == "offset" ? (base ? pointer - base : 0) : at != copy.id ? 0 : kind == "first" ? copy.first : copy.words;
+        check(kind == "value"    ? clSetKernelArg(handle, index, bytes, member.data())
+              : kind == "base"   ? clSetKernelArgSVMPointer(handle, index, has_offset || !base ? base : pointer)
+              : kind == "state"  ? clSetKernelArgSVMPointer(handle, index, it.states[at].shared)
+              : kind == "local"  ? clSetKernelArg(handle, index, std::max<std::size_t>(1, std::size_t(pointer)), nullptr)
+              : kind == "kernel" ? clSetKernelArg(handle, index, 1, "")
+                                 : clSetKernelArg(handle, index, sizeof number, &number),
+              "cannot pass a kernel's argument", sycl::errc::kernel_argument);
     }
+    if (std::count(items.global, items.global + items.dimensions, 0)) return marker(after);
+    event launched = enqueue(after, "cannot launch a kernel", [&, handle = handle](auto queue, auto... rest) {
+        if (!items.dimensions) return clEnqueueTask(queue, handle, rest...);
+        auto local = items.local[0] ? items.local : nullptr;
+        return clEnqueueNDRangeKernel(queue, handle, items.dimensions, nullptr, items.global, local, rest...);
+    });
+    // An argument would keep its allocation alive after the host has freed it.
+    for (cl_uint index = 0; index < parameters.size(); index++)
+        if (parameters[index].kind == "base") clSetKernelArgSVMPointer(handle, index, nullptr);
+    has_launched = true;
+    return it.launched[handle] = launched;
 }
+
+// Kernels run only when the host lets them, so a host that sleeps gives them a fixed number of turns first.
+void before_sleeping() {
+    if (!has_launched) return;
+    std::lock_guard lock(shared().mutex);
+    auto is_running = [](auto &latest) { return status_of(latest.second) > CL_COMPLETE; };
+    for (int turn = 0; turn < 8 && std::any_of(shared().launched.begin(), shared().launched.end(), is_running); turn++) {}
+}
+
+// What a pointer of unknown size may reach: the readable memory round it, up to a limit.
+std::pair<char *, char *> surroundings(char *pointer) {
+    constexpr std::uintptr_t most_before = 4 << 10, most_after = 16 << 20;
+    std::ifstream maps("/proc/self/maps");
+    std::uintptr_t at = std::uintptr_t(pointer), low = 0, high = 0, from, to;
+    for (std::string rest; maps >> std::hex >> from && maps.ignore() >> to && std::getline(maps, rest);) {
+        // The kernel's own pages, whose names start with `[v`, cannot all be read.
+        if (rest[1] != 'r' || rest.find("[v") != rest.npos) continue;
+        if (from != high && high > at) break;
+        if (from != high) low = from;
+        high = to;
+    }
+    if (at < low || at >= high) return {pointer, pointer};
+    return {pointer - std::min(at - low, most_before), pointer + std::min(high - at, most_after)};
+}
+} // namespace
 
 void prefer_engine(const char *name) { setenv("SLUICE_ON", name, 0); }
 
@@ -197,9 +259,9 @@ std::uint64_t device_number(unsigned query) {
     return number;
 }
 
-void *allocate(std::size_t bytes, std::size_t alignment) {
+void *allocate(std::size_t bytes, std::size_t alignment, unsigned bank) {
     std::lock_guard lock(shared().mutex);
-    auto start = static_cast<char *>(clSVMAlloc(shared().context, CL_MEM_READ_WRITE, bytes, alignment));
+    auto start = static_cast<char *>(clSVMAlloc(shared().context, CL_MEM_READ_WRITE | (bank & 7) << 16, bytes, alignment));
     if (start) shared().allocations[start] = bytes;
     return start;
 }
@@ -210,36 +272,7 @@ void release(void *allocation) {
 }
 
 event launch(const std::type_info &key, const void *closure, const grid &items, const events &after) {
-    runtime &it = shared();
-    std::lock_guard lock(it.mutex);
-    it.load();
-    auto found = it.kernels.find(key.name());
-    if (found == it.kernels.end()) throw sycl::exception(sycl::errc::kernel, "this kernel's object was not linked by Sluice");
-    auto &[handle, parameters] = found->second;
-    for (cl_uint index = 0; index < parameters.size(); index++) {
-        auto &[kind, at, bytes] = parameters[index];
-        auto member = [&, at = at] { return static_cast<const char *>(closure) + at; };
-        const char *pointer = nullptr;
-        if (kind == "base" || kind == "offset") std::memcpy(&pointer, member(), sizeof pointer);
-        const char *base = it.allocation_of(pointer);
-        cl_int offset = base ? pointer - base : 0;
-        check(kind == "value"    ? clSetKernelArg(handle, index, bytes, member())
-              : kind == "base"   ? clSetKernelArgSVMPointer(handle, index, base)
-              : kind == "state"  ? clSetKernelArgSVMPointer(handle, index, it.states[at])
-              : kind == "offset" ? clSetKernelArg(handle, index, sizeof offset, &offset)
-                                 : clSetKernelArg(handle, index, 1, ""),
-              "cannot pass a kernel's argument", sycl::errc::kernel_argument);
-    }
-    if (std::count(items.global, items.global + items.dimensions, 0)) return marker(after);
-    event launched = enqueue(after, "cannot launch a kernel", [&, handle = handle](auto queue, auto... rest) {
-        if (!items.dimensions) return clEnqueueTask(queue, handle, rest...);
-        auto local = items.local[0] ? items.local : nullptr;
-        return clEnqueueNDRangeKernel(queue, handle, items.dimensions, nullptr, items.global, local, rest...);
-    });
-    // An argument would keep its allocation alive after the host has freed it.
-    for (cl_uint index = 0; index < parameters.size(); index++)
-        if (parameters[index].kind == "base") clSetKernelArgSVMPointer(handle, index, nullptr);
-    return launched;
+    return start(key.name(), closure, {}, items, after);
 }
 
 event copy(void *to, const void *from, std::size_t bytes, const events &after) {
@@ -262,10 +295,7 @@ event marker(const events &after) {
     return copy(&to, &from, 1, after);
 }
 
-bool wait(const event &it) {
-    while (!host_ends().empty() && status_of(it) > CL_COMPLETE) serve_pipes();
-    return !it || clWaitForEvents(1, &it->handle) == CL_SUCCESS;
-}
+bool wait(const event &it) { return !it || clWaitForEvents(1, &it->handle) == CL_SUCCESS; }
 
 std::uint64_t nanoseconds(const event &it, unsigned which) {
     cl_ulong time = 0;
@@ -273,36 +303,110 @@ std::uint64_t nanoseconds(const event &it, unsigned which) {
     return time;
 }
 
-void *state(std::uint64_t id) {
-    std::lock_guard lock(shared().mutex);
+event copy_state(std::uint64_t id, void *unused, std::size_t offset, void *host, std::size_t bytes, bool writes, const events &after) {
+    std::unique_lock lock(shared().mutex);
     shared().load();
-    auto found = shared().states.find(id);
-    return found == shared().states.end() ? nullptr : found->second;
+    state &it = shared().states[id];
+    if (!it.unit || !bytes) {
+        char *device = (it.shared ? it.shared : static_cast<char *>(unused)) + offset;
+        return writes ? copy(device, host, bytes, after) : copy(host, device, bytes, after);
+    }
+    if (offset % it.unit || bytes % it.unit) throw sycl::exception(sycl::errc::invalid, "a copy splits an element of a device_global");
+    host_end *&end = it.ends[writes];
+    if (!end) end = open_end((std::to_string(id) + (writes ? " from_host" : " to_host")).c_str(), it.unit, writes);
+    lock.unlock();
+    // The words of two copies must not mix in the pipe.
+    static std::mutex one_copy;
+    std::lock_guard alone(one_copy);
+    cl_int words = bytes / it.unit;
+    for (std::size_t at = 0; writes && at < bytes; at += it.unit) put(end, static_cast<char *>(host) + at);
+    event done = start(it.kernel, nullptr, {id, cl_int(offset / it.unit), writes ? words : -words}, {}, after);
+    if (wait(done) && !writes)
+        for (std::size_t at = 0; at < bytes; at += it.unit) take(end, static_cast<char *>(host) + at, true);
+    return done;
 }
 
-host_end *open_end(mover move, std::size_t item_bytes, bool is_written) {
-    return host_ends().emplace_back(new host_end{move, item_bytes, is_written, {}, nullptr, nullptr});
+bool reset() {
+    std::lock_guard lock(shared().mutex);
+    shared().load();
+    return shared().extension<cl_program>("clResetProgramSLUICE")(shared().program) == CL_SUCCESS;
+}
+
+host_end *open_end(const char *key, std::size_t item_bytes, bool is_written) {
+    runtime &it = shared();
+    std::lock_guard lock(it.mutex);
+    it.load();
+    cl_int status;
+    cl_mem pipe = clCreatePipe(it.context, is_written ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY, item_bytes, -1, nullptr, &status);
+    check(status, "cannot make a pipe");
+    status = it.extension<cl_program, const char *, cl_mem>("clConnectPipeSLUICE")(it.program, key, pipe);
+    check(status, "the host uses an end of a pipe that a kernel has", sycl::errc::invalid);
+    return new host_end{pipe};
 }
 
 void put(host_end *end, const void *item) {
-    std::lock_guard lock(shared().mutex);
-    end->bytes.insert(end->bytes.end(), static_cast<const char *>(item), static_cast<const char *>(item) + end->item_bytes);
+    static auto write = shared().extension<cl_mem, const void *>("clWritePipeIntelFPGA");
+    check(write(end->pipe, item), "cannot write a pipe");
 }
 
 bool take(host_end *end, void *item, bool blocks) {
-    for (bool may_serve = true;; may_serve = blocks, std::this_thread::yield()) {
-        std::lock_guard lock(shared().mutex);
-        if (!end->bytes.empty()) {
-            std::copy_n(end->bytes.begin(), end->item_bytes, static_cast<char *>(item));
-            end->bytes.erase(end->bytes.begin(), end->bytes.begin() + end->item_bytes);
-            return true;
-        }
-        if (!may_serve) return false;
-        serve_pipes();
+    static auto read = shared().extension<cl_mem, void *>("clReadPipeIntelFPGA");
+    while (read(end->pipe, item) != CL_SUCCESS) {
+        if (!blocks) return false;
+        std::this_thread::yield();
     }
+    return true;
+}
+
+mirrors::mirrors(std::vector<range> ranges) {
+    std::vector<std::pair<char *, char *>> spans;
+    for (auto [start, bytes] : ranges) {
+        auto from = static_cast<char *>(const_cast<void *>(start));
+        if (from) spans.push_back(bytes == unknown ? surroundings(from) : std::pair(from, from + bytes));
+    }
+    std::sort(spans.begin(), spans.end());
+    for (auto [from, end] : spans) {
+        if (copies.empty() || from >= copies.back().end) copies.push_back({from, end});
+        else copies.back().end = std::max(copies.back().end, end);
+    }
+    for (copy &it : copies) {
+        // The copy is aligned as the original is.
+        std::size_t lead = std::uintptr_t(it.from) % alignof(std::max_align_t);
+        char *start = static_cast<char *>(allocate(lead + std::max<std::size_t>(1, it.end - it.from)));
+        if (!start) throw sycl::exception(sycl::errc::memory_allocation, "device memory has no room for an argument");
+        it.before.assign(it.from, it.end);
+        std::copy(it.before.begin(), it.before.end(), it.device = start + lead);
+    }
+}
+
+mirrors::~mirrors() {
+    constexpr std::size_t block = 4096;
+    for (copy &it : copies) {
+        for (std::size_t first = 0; first < it.before.size(); first += block) {
+            std::size_t end = std::min(first + block, it.before.size());
+            if (!std::memcmp(&it.before[first], it.device + first, end - first)) continue;
+            for (std::size_t at = first; at < end; at++)
+                if (it.device[at] != it.before[at]) it.from[at] = it.device[at];
+        }
+        release(it.device - std::uintptr_t(it.from) % alignof(std::max_align_t));
+    }
+}
+
+void *mirrors::find(const void *host) const {
+    auto it = std::find_if(copies.rbegin(), copies.rend(), [&](const copy &each) { return each.from <= host; });
+    return it == copies.rend() ? nullptr : it->device + (static_cast<const char *>(host) - it->from);
 }
 
 void only_in_kernels(const char *what) {
     throw sycl::exception(sycl::errc::invalid, std::string(what) + " can be used only in a kernel");
 }
 } // namespace sluice
+
+// The link sends the program's own calls of these here.
+extern "C" {
+int __real_nanosleep(const timespec *, timespec *), __real_usleep(useconds_t);
+unsigned __real_sleep(unsigned);
+int __wrap_nanosleep(const timespec *time, timespec *left) { return sluice::before_sleeping(), __real_nanosleep(time, left); }
+int __wrap_usleep(useconds_t time) { return sluice::before_sleeping(), __real_usleep(time); }
+unsigned __wrap_sleep(unsigned time) { return sluice::before_sleeping(), __real_sleep(time); }
+}

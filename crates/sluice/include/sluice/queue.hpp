@@ -4,6 +4,19 @@
 
 #include <mutex>
 #include <sluice/buffer.hpp>
+#include <sluice/state.hpp>
+
+namespace sluice {
+// A closure that cannot be a kernel is one error, at the user's call. From there on this stands in for it.
+struct no_kernel {
+    template <class... Item> void operator()(Item...) const {}
+};
+template <class Closure> decltype(auto) if_plain(const Closure &closure) {
+    if constexpr (is_plain<Closure>) return closure;
+    else return no_kernel();
+}
+} // namespace sluice
+#define SLUICE_CHECKED __attribute__((diagnose_if(!sluice::is_plain<Closure>, SLUICE_NOT_PLAIN, "error")))
 
 namespace sycl {
 using async_handler = std::function<void(exception_list)>;
@@ -19,8 +32,9 @@ class handler : public sluice::requirements {
             for (auto &earlier : buffer->before(writes)) all.push_back(earlier);
         return all;
     }
-    template <class Name, class... Item, class Closure> void run(const Closure &closure, const sluice::grid &items) {
-        made = sluice::run<std::conditional_t<std::is_void_v<Name>, Closure, Name>, Closure, Item...>(closure, items, before());
+    template <class Name, class Properties, class... Item, class Closure> void run(const Closure &closure, const sluice::grid &items) {
+        using key = std::conditional_t<std::is_void_v<Name>, Closure, Name>;
+        made = sluice::run<key, Properties, Item...>(sluice::if_plain(closure), items, before());
     }
     template <int D> static sluice::grid grid_of(range<D> global, const std::size_t *local = nullptr) {
         sluice::grid items{D};
@@ -35,18 +49,22 @@ public:
         for (const event &earlier : all) depends_on(earlier);
     }
 
-    template <class Name = void, class Closure> void single_task(const Closure &closure) { run<Name>(closure, {}); }
-    template <class Name = void, class Properties, class Closure> void single_task(Properties, const Closure &closure) {
-        run<Name>(closure, {});
+    template <class Accessor> void require(const Accessor &placeholder) { placeholder.join(*this); }
+
+    template <class Name = void, class Closure> void single_task(const Closure &closure) SLUICE_CHECKED {
+        run<Name, sluice::properties_of<Closure>>(closure, {});
     }
-    template <class Name = void, int D, class Closure> void parallel_for(range<D> items, const Closure &closure) {
-        run<Name, item<D>>(closure, grid_of(items));
+    template <class Name = void, class Properties, class Closure> void single_task(Properties, const Closure &closure) SLUICE_CHECKED {
+        run<Name, sluice::kernel_properties<Properties>>(closure, {});
     }
-    template <class Name = void, class Closure> void parallel_for(std::size_t items, const Closure &closure) {
-        parallel_for<Name>(range<1>(items), closure);
+    template <class Name = void, int D, class Closure> void parallel_for(range<D> items, const Closure &closure) SLUICE_CHECKED {
+        run<Name, sluice::properties_of<Closure>, item<D>>(closure, grid_of(items));
     }
-    template <class Name = void, int D, class Closure> void parallel_for(nd_range<D> items, const Closure &closure) {
-        run<Name, nd_item<D>>(closure, grid_of(items.global, items.local.values));
+    template <class Name = void, class Closure> void parallel_for(std::size_t items, const Closure &closure) SLUICE_CHECKED {
+        parallel_for<Name>(range<1>(items), sluice::if_plain(closure));
+    }
+    template <class Name = void, int D, class Closure> void parallel_for(nd_range<D> items, const Closure &closure) SLUICE_CHECKED {
+        run<Name, sluice::properties_of<Closure>, nd_item<D>>(closure, grid_of(items.global, items.local.values));
     }
     // It runs before `submit` returns.
     template <class Task> void host_task(Task task) {
@@ -59,13 +77,33 @@ public:
     template <class T> void fill(void *to, const T &pattern, std::size_t count) {
         made = sluice::fill(to, &pattern, sizeof(T), count * sizeof(T), before());
     }
-    template <class T, int D> void fill(sluice::view<T, D> to, const std::common_type_t<T> &value) { fill(to.begin(), value, to.size()); }
+    template <class T, int D, bool R> void fill(sluice::view<T, D, R> to, const std::common_type_t<T> &value) {
+        fill(to.contiguous(), value, to.size());
+    }
     template <class T> void copy(const T *from, T *to, std::size_t count) { memcpy(to, from, count * sizeof(T)); }
-    template <class T, int D> void copy(sluice::view<T, D> from, void *to) { memcpy(to, from.begin(), from.byte_size()); }
-    template <class T, int D> void copy(const void *from, sluice::view<T, D> to) { memcpy(to.begin(), from, to.byte_size()); }
-    template <class T, int D> void update_host(sluice::view<T, D> from) {
+    template <class T, int D, bool R> void copy(sluice::view<T, D, R> from, void *to) { memcpy(to, from.contiguous(), from.byte_size()); }
+    template <class T, int D, bool R> void copy(const void *from, sluice::view<T, D, R> to) { memcpy(to.contiguous(), from, to.byte_size()); }
+    template <class T, int D, bool R> void update_host(sluice::view<T, D, R> from) {
         for (auto &[buffer, writes] : buffers)
-            if (buffer->start == from.begin() && buffer->final_data) copy(from, buffer->final_data);
+            if (buffer->start == from.get_pointer().get() && buffer->final_data) memcpy(buffer->final_data, buffer->start, buffer->bytes);
+    }
+
+    // To and from a `device_global`. `memcpy` counts bytes, and `copy` elements.
+    template <class T, class P> using global = ext::oneapi::experimental::device_global<T, P>;
+    template <class T> using element = std::remove_all_extents_t<T>;
+    template <class T, class P> void memcpy(global<T, P> &to, const void *from, std::size_t bytes = sizeof(T), std::size_t offset = 0) {
+        made = to.template host_copy<true>(from, bytes, offset, before());
+    }
+    template <class T, class P> void memcpy(void *to, const global<T, P> &from, std::size_t bytes = sizeof(T), std::size_t offset = 0) {
+        made = from.template host_copy<false>(to, bytes, offset, before());
+    }
+    template <class T, class P>
+    void copy(const element<T> *from, global<T, P> &to, std::size_t count = sizeof(T) / sizeof(element<T>), std::size_t start = 0) {
+        memcpy(to, from, count * sizeof *from, start * sizeof *from);
+    }
+    template <class T, class P>
+    void copy(const global<T, P> &from, element<T> *to, std::size_t count = sizeof(T) / sizeof(element<T>), std::size_t start = 0) {
+        memcpy(to, from, count * sizeof *to, start * sizeof *to);
     }
 };
 
@@ -135,18 +173,20 @@ public:
     }
     void wait_and_throw() { wait(), throw_asynchronous(); }
 
-    template <class Name = void, class Closure> event single_task(const Closure &closure) { return single_task<Name>(earlier(), closure); }
-    template <class Name = void, class Closure> event single_task(const earlier &first, const Closure &closure) {
-        return after(first, [&](handler &group) { group.single_task<Name>(closure); });
+    template <class Name = void, class Closure> event single_task(const Closure &closure) SLUICE_CHECKED { return single_task<Name>(earlier(), sluice::if_plain(closure)); }
+    template <class Name = void, class Closure> event single_task(const earlier &first, const Closure &closure) SLUICE_CHECKED {
+        return after(first, [&](handler &group) { group.single_task<Name>(sluice::if_plain(closure)); });
     }
     template <class Name = void, class Properties, class Closure, class = typename Properties::is_property_list>
-    event single_task(Properties, const Closure &closure) { return single_task<Name>(closure); }
-    template <class Name = void, class Items, class Closure> event parallel_for(Items items, const Closure &closure) {
-        return parallel_for<Name>(items, earlier(), closure);
+    event single_task(Properties given, const Closure &closure) SLUICE_CHECKED {
+        return submit([&](handler &group) { group.single_task<Name>(given, sluice::if_plain(closure)); });
+    }
+    template <class Name = void, class Items, class Closure> event parallel_for(Items items, const Closure &closure) SLUICE_CHECKED {
+        return parallel_for<Name>(items, earlier(), sluice::if_plain(closure));
     }
     template <class Name = void, class Items, class Closure>
-    event parallel_for(Items items, const earlier &first, const Closure &closure) {
-        return after(first, [&](handler &group) { group.parallel_for<Name>(items, closure); });
+    event parallel_for(Items items, const earlier &first, const Closure &closure) SLUICE_CHECKED {
+        return after(first, [&](handler &group) { group.parallel_for<Name>(items, sluice::if_plain(closure)); });
     }
     event memcpy(void *to, const void *from, std::size_t bytes, const earlier &first = {}) {
         return after(first, [&](handler &group) { group.memcpy(to, from, bytes); });
@@ -160,17 +200,19 @@ public:
     }
 
     // To and from a `device_global`.
-    template <class Global, class T = typename Global::host_element>
-    event copy(const typename Global::host_element *from, Global &to, std::size_t count = Global::host_count, std::size_t start = 0) {
-        static_assert(Global::host_writes, "this device_global does not allow the host to write it");
-        return copy(from, to.host_address(start, count), count);
+#define SLUICE_COPY(name, First, Second, all)                                                                          \
+    template <class T, class P> event name(First a, Second b, std::size_t count = all, std::size_t start = 0, const earlier &first = {}) { \
+        return after(first, [&](handler &group) { group.name(a, b, count, start); });                                  \
     }
-    template <class Global, class T = typename Global::host_element>
-    event copy(Global &from, typename Global::host_element *to, std::size_t count = Global::host_count, std::size_t start = 0) {
-        static_assert(Global::host_reads, "this device_global does not allow the host to read it");
-        return copy<T>(from.host_address(start, count), to, count);
-    }
+#define SLUICE_GLOBAL handler::global<T, P> &
+    SLUICE_COPY(memcpy, SLUICE_GLOBAL, const void *, sizeof(T))
+    SLUICE_COPY(memcpy, void *, const SLUICE_GLOBAL, sizeof(T))
+    SLUICE_COPY(copy, const handler::element<T> *, SLUICE_GLOBAL, sizeof(T) / sizeof(handler::element<T>))
+    SLUICE_COPY(copy, const SLUICE_GLOBAL, handler::element<T> *, sizeof(T) / sizeof(handler::element<T>))
+#undef SLUICE_GLOBAL
+#undef SLUICE_COPY
 };
+#undef SLUICE_CHECKED
 
 namespace usm {
 enum class alloc { host, device, shared, unknown };

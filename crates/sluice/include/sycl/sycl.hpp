@@ -12,7 +12,8 @@
 #include <limits>
 #include <utility>
 
-#include <sluice/queue.hpp>
+#include <sluice/annotated.hpp>
+#include <sluice/atomic.hpp>
 
 #define SYCL_EXTERNAL
 
@@ -33,11 +34,7 @@ template <class T> T mad(T a, T b, T c) { return a * b + c; }
 template <class T> T popcount(T x) { return __builtin_popcountg(std::make_unsigned_t<T>(x)); }
 template <class To, class From> constexpr To bit_cast(const From &from) { return __builtin_bit_cast(To, from); }
 
-enum class memory_order { relaxed, acquire, release, acq_rel, seq_cst };
-enum class memory_scope { work_item, sub_group, work_group, device, system };
-inline void atomic_fence(memory_order, memory_scope) {
-    if (__sluice_device) __sluice_fence(7);
-}
+using half = _Float16;
 
 template <class T, int N> struct alignas(sizeof(T) * (N == 3 ? 4 : N)) vec {
     T lanes[N == 3 ? 4 : N] = {};
@@ -97,5 +94,3 @@ template <class... Values> int printf(const char *format, Values... values) { re
 namespace cl {
 namespace sycl = ::sycl;
 }
-
-#include <sluice/properties.hpp>

@@ -21,6 +21,8 @@ use std::process::Command;
 const MARKER: &str = "\0SLUICE-UNIT\0";
 /// Only a source that includes Sluice's headers can hold code for a kernel.
 const SIGN_OF_KERNELS: &str = "__sluice_entry";
+/// Has the library let kernels run before the host sleeps.
+const SLEEPS: &str = "-Wl,--wrap=nanosleep,--wrap=usleep,--wrap=sleep";
 
 pub fn run(dialect: Dialect, Words { words }: Words) -> Outcome {
     let invocation = Invocation::parse(dialect, words).map_err(Failure::Usage)?;
@@ -48,7 +50,12 @@ pub fn run(dialect: Dialect, Words { words }: Words) -> Outcome {
         compile(&word, &flags, &object, scratch.path())?;
         linked.push(object);
     }
-    if invocation.goal == Goal::Object { Ok(()) } else { link(&invocation, &installation, &linked, scratch.path()) }
+    match invocation.goal {
+        Goal::Object => Ok(()),
+        // The objects become one, which still carries their sources.
+        Goal::Image => clang(cxx::compiler().args(["-r", "-nostdlib"]).args(&linked).args(invocation.output_words())),
+        _ => link(&invocation, &installation, &linked, scratch.path()),
+    }
 }
 
 /// Lets `sluice build` find the headers that a C++ source includes.
@@ -74,7 +81,9 @@ fn compile(source: &Path, flags: &[String], object: &Path, scratch: &Path) -> Ou
     let mut log = Log::default();
     let unit = checked(cxx::preprocess(source, flags, &mut log), &mut log)?;
     // The link reports what there is to say about attributes.
-    let (mut text, needed) = cxx::for_host(&unit, &mut Log::default());
+    let for_preprocessor = |flag: &&String| ["-D", "-U", "-I", "-i", "-M"].iter().any(|start| flag.starts_with(start));
+    let flags = flags.iter().filter(|flag| !for_preprocessor(flag)).cloned();
+    let (mut text, flags) = cxx::for_host(&unit, flags, files::precompiled, &mut Log::default());
     let (carried, input) = (scratch.join("unit"), scratch.join("host.cpp"));
     if unit.contains(SIGN_OF_KERNELS) {
         files::write(&carried, format!("{MARKER}{unit}\0"))?;
@@ -83,9 +92,7 @@ fn compile(source: &Path, flags: &[String], object: &Path, scratch: &Path) -> Ou
         text += &format!("asm({});\n", quoted(&format!(".pushsection .sluice,\"e\"\n.incbin {path}\n.popsection")));
     }
     files::write(&input, text)?;
-    let for_preprocessor = |flag: &&String| ["-D", "-U", "-I", "-i", "-M"].iter().any(|start| flag.starts_with(start));
-    let flags = flags.iter().filter(|flag| !for_preprocessor(flag));
-    clang(cxx::compiler().args(needed).args(flags).args(cxx::QUIET).arg("-c").arg(input).arg("-o").arg(object))
+    clang(cxx::compiler().args(flags).args(cxx::QUIET).arg("-c").arg(input).arg("-o").arg(object))
 }
 
 /// The sources that an object or an archive carries.
@@ -139,7 +146,7 @@ fn link(invocation: &Invocation, installation: &Installation, inputs: &[PathBuf]
     ];
     let data: String = data.iter().map(|(name, bytes)| format!(".globl {name}\n{name}:\n{bytes}\n")).collect();
     files::write(&assembly, format!(".section .rodata\n{data}.section .note.GNU-stack,\"\",%progbits\n"))?;
-    clang(command.arg(assembly).arg(library(installation)?).args(["-lOpenCL", "-pthread"]))
+    clang(command.arg(assembly).arg(library(installation)?).args(["-lOpenCL", "-pthread", SLEEPS]))
 }
 
 /// The host's side of the headers, compiled once.

@@ -17,6 +17,8 @@ pub enum Goal {
     Object,
     /// The reports and Verilog, with no executable.
     Report,
+    /// One object made of several, for a later link.
+    Image,
     /// A question for clang alone, such as `--version`.
     Clang,
 }
@@ -79,7 +81,10 @@ impl Invocation {
                     it.flags.push(word);
                 }
                 "-fsycl-link" if joined != Some("image") => (it.goal, it.makes_hardware) = (Goal::Report, true),
-                "-fsycl-link" => return Err("`-fsycl-link=image` is not supported; link all objects at once".into()),
+                "-fsycl-link" => it.goal = Goal::Image,
+                "--component" => {
+                    return Err("`--component` is not supported; write `component` before the function".into());
+                }
                 "-Xshardware" | "-Xssimulation" => it.makes_hardware = true,
                 "--board" => it.board.board = Some(value()?),
                 "-Xstarget" | "-Xsboard" => it.board.board = Some(board_for(&value()?)),
@@ -105,10 +110,12 @@ impl Invocation {
         if it.words.is_empty() && it.goal != Goal::Clang {
             return Err("name a C++ source or an object".into());
         }
-        if !is_precise && is_for_fpga && it.goal != Goal::Object {
+        if !is_precise && is_for_fpga && ![Goal::Object, Goal::Image].contains(&it.goal) {
             eprintln!("note: as with icpx, kernels may reorder floating-point sums; `-fp-model=precise` stops that");
         }
         it.reassociates |= !is_precise;
+        // These sources were tuned to another scheduler, which also lowers the clock to meet an II.
+        it.kept.extend((dialect != Dialect::Sluice).then(|| sluice_compiler::cxx::SOFT_II.into()));
         if dialect == Dialect::Hls && !it.makes_hardware {
             it.flags.push("-DHLS_X86=1".into());
         }

@@ -109,8 +109,8 @@ impl Writer {
         body += &format!("uint v0 = n, v1 = {}, v2 = 7, v3 = m;\n", if self.is_ndrange { "id" } else { "1" });
         if self.has_channels {
             // A channel whose calls are all in dead code lacks an end.
-body += "uint held = 0;\nASK(n);\nv2 = ANSWER();\n";
-self.note("channels");
+            body += "uint held = 0;\nASK(n);\nv2 = ANSWER();\n";
+            self.note("channels");
         }
         if self.has_floats {
             self.note("floats");

@@ -1,0 +1,67 @@
+//! Precompiles the system headers with which a preprocessed source starts. Sources that include the same ones in the
+//! same order share the result.
+
+use super::compile::{QUIET, compiler};
+use std::path::{Path, PathBuf};
+
+/// Gives the folder for a key, which the function fills if it is new.
+pub type Cache = fn(&[&[u8]], &dyn Fn(&Path) -> Result<(), String>) -> Result<PathBuf, String>;
+
+/// Shorter headers are quicker to parse than to load.
+const MIN_BYTES: usize = 256 << 10;
+
+/// The rest of the text, and the options with which clang then has the headers. `flags` are all that it will be given.
+/// If they cannot be precompiled, clang gets the whole text, and itself says what is wrong.
+pub fn with_precompiled(text: String, flags: &[String], cache: Cache) -> (String, Vec<String>) {
+    let (headers, rest) = split(&text);
+    if headers.len() < MIN_BYTES {
+        return (text, Vec::new());
+    }
+    let make = |folder: &Path| {
+        let source = folder.join("headers.hpp");
+        std::fs::write(&source, &headers).map_err(|error| error.to_string())?;
+        let mut command = compiler();
+        command.args(flags).args(QUIET).args(["-fpch-instantiate-templates", "-Xclang", "-fmodules-embed-all-files"]);
+        let made = command.args(["-x", "c++-header"]).arg(&source).arg("-o").arg(folder.join("headers.pch")).output();
+        _ = std::fs::remove_file(source);
+        made.is_ok_and(|made| made.status.success()).then_some(()).ok_or_else(String::new)
+    };
+    // A precompiled header suits only the build of clang that made it.
+    let clang = which::which(compiler().get_program()).ok().and_then(|path| path.metadata().ok()?.modified().ok());
+    match cache(&[headers.as_bytes(), flags.join("\0").as_bytes(), format!("{clang:?}").as_bytes()], &make) {
+        Ok(folder) => {
+            let path = folder.join("headers.pch").to_string_lossy().into_owned();
+            (rest, ["-Xclang", "-fno-validate-pch", "-include-pch", &path].map(String::from).into())
+        }
+        Err(_) => (text, Vec::new()),
+    }
+}
+
+/// Cuts at the user's first line of code. The rest keeps every line marker, and so clang's stack of includes.
+fn split(text: &str) -> (String, String) {
+    let (mut headers, mut rest, mut is_system, mut done) = (String::new(), String::new(), false, 0);
+    let mut cut = (0, 0, 0);
+    for line in text.split_inclusive('\n') {
+        let marker = line.strip_prefix("# ").and_then(|marker| marker.rsplit_once('"'));
+        match marker {
+            Some((place, flags)) => {
+                is_system = flags.contains('3');
+                headers.extend(is_system.then(|| format!("# {place}\" 3\n")));
+                rest += line;
+                // Only the end of an include is sure to be between declarations. A system macro has markers too.
+                if !is_system && flags.contains('2') {
+                    cut = (headers.len(), rest.len(), done + line.len());
+                }
+            }
+            None if is_system => headers += line,
+            None if line.trim().is_empty() || line.starts_with("//") || line.starts_with("#define ") => {
+                rest += line;
+            }
+            None => break,
+        }
+        done += line.len();
+    }
+    headers.truncate(cut.0);
+    rest.truncate(cut.1);
+    (headers, rest + &text[cut.2..])
+}

@@ -46,8 +46,13 @@ impl Binary {
         let mut options = for_front_end(&self.options);
         options.extend((purpose == Purpose::Checking).then(|| sluice_frontend::KEEP_UNSET.into()));
         let library = if purpose == Purpose::Hardware { library::bindings(self, log)? } else { Vec::new() };
-        let mut program =
-            sluice_frontend::translate_linked(&self.units().collect::<Vec<_>>(), &options, &library, log)?;
+        let mut program = sluice_frontend::translate_linked(
+            &self.units().collect::<Vec<_>>(),
+            &options,
+            &library,
+            sluice_flow::files::precompiled,
+            log,
+        )?;
         program.kernels.iter_mut().for_each(|kernel| self.size_locals(kernel));
         Some(program)
     }

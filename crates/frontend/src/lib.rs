@@ -42,7 +42,7 @@ pub fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<S
 
 /// The kernels and channels of a preprocessed source, or `None` if the log holds an error.
 pub fn translate(preprocessed: &str, options: &[String], log: &mut Log) -> Option<Program> {
-    translate_linked(&[preprocessed], options, &[], log)
+    translate_linked(&[preprocessed], options, &[], |_, _| Err("there is no cache".into()), log)
 }
 
 /// Whether preprocessed sources compile and can be joined. They may call functions that none of them defines.
@@ -61,9 +61,9 @@ pub fn translate_linked(
     units: &[&str],
     options: &[String],
     library: &[rtl::Binding],
+    cache: cxx::Cache,
     log: &mut Log,
 ) -> Option<Program> {
-    let cache: cxx::Cache = |_, _| Err("there is no cache".into());
     let (known, has) = (log.diagnostics.len(), |option: &str| options.iter().any(|given| given == option));
     let program = if units.iter().any(|unit| cxx::is_unit(unit)) {
         cxx::translate(units, options, cache, log)?

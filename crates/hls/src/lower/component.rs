@@ -23,6 +23,7 @@ pub struct Ports<'a, 'n> {
 }
 
 impl<'a, 'n> Ports<'a, 'n> {
+    /// Call it in the top module.
     pub fn of(net: &'n Net, signature: &'a Signature, program: &Program, channels: &Channels<'n>) -> Option<Self> {
         let mut ports = Self {
             net,

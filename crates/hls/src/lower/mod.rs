@@ -41,14 +41,13 @@ pub fn design(program: &Program, plans: &[Plan], board: &Board, units: &Units) -
     let port_is_busy = net.wire("port_is_busy", 1);
     for (index, plan) in plans.iter().enumerate() {
         let signature = &plan.facts.kernel.signature;
-        let name = signature.display_name();
+        let (name, ports) = (signature.display_name(), component::Ports::of(&net, signature, program, &channels));
         net.module(
             name.trim_end_matches(']').replace("][", "_").as_str(),
             &format!("kernel `{name}`"),
             signature.pos,
             || {
                 kernel_modules.push(net.current_module());
-                let ports = component::Ports::of(&net, signature, program, &channels);
                 let (control, map) = registers.add_kernel(plan, resets.start(&net, index), ports.as_ref(), &channels);
                 interface.kernels.push(map);
                 let shared = kernel::Shared { net: &net, units, channels: &channels };

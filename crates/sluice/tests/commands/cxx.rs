@@ -126,7 +126,7 @@ fn components_have_the_vendors_ports() {
     assert_eq!(project.run("./p").succeeds(), format!("{CALLS} 1 69 100\n"));
     let bench = r#"iverilog -o bench "$ROOT/crates/sluice/tests/cxx/ports.v" p.prj/components/{accumulate,packet}/*.v; vvp bench"#;
     let printed = project.run(bench).succeeds();
-    assert!(printed.contains("200 calls in 200 cycles\n"), "{printed}");
+    assert!(printed.starts_with("1 1 0\n4 0 0\n9 0 1\n200 calls in 200 cycles\ntotal -700\n"), "{printed}");
 }
 
 #[test]

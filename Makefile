@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: placement bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
+.PHONY: arm-driver arm-test board-test placement bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -19,9 +19,9 @@ lint: setup
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
 	shellcheck scripts/*.sh .ci/run
-	.venv/bin/ruff check --no-cache tests/hosts tests/export
+	.venv/bin/ruff check --no-cache tests/hosts tests/export crates/flow/ulx3s
 	.venv/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir=target/mypy tests/hosts
-	.venv/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --allow-untyped-decorators --cache-dir=target/mypy tests/export
+	.venv/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --allow-untyped-decorators --cache-dir=target/mypy tests/export crates/flow/ulx3s
 	npm --prefix crates/report/web run --silent lint
 
 test: lint
@@ -55,7 +55,27 @@ area: setup
 placement: setup
 	cargo test --locked -p sluice --test commands -- --ignored placement
 
-# Exported IP under cocotb, FuseSoC and Tcl.
+# The systems of the boards under Verilator, and a bitstream.
+board-test:
+	scripts/setup.sh export
+	PATH=$$PATH:$(CURDIR)/.venv/bin \
+	cargo test --locked -p sluice --test commands -- --include-ignored --test-threads 1 --nocapture board::
+
+# The driver for the processor of an SoC, with no compiler in it.
+ARM := armv7-unknown-linux-gnueabihf
+ARM_PROFILE := release
+arm-driver:
+	CARGO_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABIHF_LINKER=arm-linux-gnueabihf-gcc \
+	cargo build --locked --profile $(ARM_PROFILE) --target $(ARM) -p sluice-icd --no-default-features
+
+# A host and that driver under QEMU, against the ULX3S under Verilator.
+arm-test:
+	scripts/setup.sh arm
+	$(MAKE) arm-driver
+	PATH=$$PATH:$(CURDIR)/.venv/bin ARM_DRIVER=$(CURDIR)/target/$(ARM)/release/libsluice_icd.so \
+	cargo test --locked -p sluice --test commands -- --ignored through_the_serial_link
+
+# Exported IP under cocotb, FuseSoC, Icarus and Tcl.
 ip-test: build
 	scripts/setup.sh export
 	.venv/bin/python -B tests/export/run.py $(SLUICE)

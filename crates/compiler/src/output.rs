@@ -120,6 +120,10 @@ pub fn write_files(folder: &Path, texts: Vec<(String, String)>) -> Result<(), St
     Folder::open(folder)?.update(|_| true, &as_bytes(texts))
 }
 
+pub fn add_file(folder: &Path, name: String, bytes: Vec<u8>) -> Result<(), String> {
+    Folder::open(folder)?.update(|_| false, &[(name, bytes)])
+}
+
 fn as_bytes(texts: impl IntoIterator<Item = (String, String)>) -> Vec<(String, Vec<u8>)> {
     texts.into_iter().map(|(name, text)| (name, text.into_bytes())).collect()
 }

@@ -1,12 +1,21 @@
-//! Packages a design for other tools: as an IP core with Avalon or AXI4 ports, or as a Quartus project.
+//! Packages a design for other tools: as an IP core with Avalon or AXI4 ports, as a Quartus project, or
+//! inside the shell that a board's driver expects.
 
 mod axi;
 mod buses;
 mod fusesoc;
+mod overlay;
 mod platform_designer;
 mod quartus;
 mod registers;
+mod shell;
+mod system;
+mod testbench;
 mod wrapper;
+
+pub use overlay::DMA_BUFFER;
+pub use system::{Platform, SERIAL_LINK, System};
+pub use testbench::{Event, Recording};
 
 use sluice_board::Board;
 use sluice_ir::Program;
@@ -40,6 +49,15 @@ struct Core {
     verilog: Files,
 }
 
+/// A tool's word for a file of Verilog, of SystemVerilog, or that others include. RTL libraries have the last two.
+fn by_language(path: &str, [verilog, system_verilog, included]: [&'static str; 3]) -> &'static str {
+    match path.rsplit('.').next() {
+        Some("sv") => system_verilog,
+        Some("vh" | "svh") => included,
+        _ => verilog,
+    }
+}
+
 impl Design<'_> {
     /// The name that goes into Verilog, C and Tcl. It has only letters, digits and `_`.
     pub fn name(&self) -> String {
@@ -65,21 +83,21 @@ impl Design<'_> {
         Ok(core)
     }
 
-    pub fn ip(&self, protocol: Protocol) -> Result<Files, String> {
+    pub fn ip(&self, protocol: Protocol, recording: Option<&Recording>) -> Result<Files, String> {
         let core = self.core(protocol)?;
+        let testbench = recording.map_or(Ok(Vec::new()), |recording| testbench::files(self, &core, recording))?;
         let descriptions = [
             (format!("{}.h", core.name), registers::header(self)),
             ("registers.md".into(), registers::page(self, &core)),
             (format!("{}_hw.tcl", core.name), platform_designer::component(&core)),
-            (format!("{}.core", core.name), fusesoc::core(&core)),
+            (format!("{}.core", core.name), fusesoc::core(&core, recording.is_some())),
         ];
-        Ok(core.verilog.into_iter().chain(descriptions).collect())
+        Ok(core.verilog.into_iter().chain(descriptions).chain(testbench).collect())
     }
 
-    /// `options` are those of the vendor's `aoc` that tune Quartus.
-    pub fn quartus_project(&self, protocol: Protocol, options: &[String]) -> Result<Files, String> {
-        let mut files = self.ip(protocol)?;
-        files.extend(quartus::project(&self.core(protocol)?, self.board, options)?);
-        Ok(files)
+    /// The files beside the IP's. `options` are those of the vendor's `aoc` that tune Quartus, and `regions` are
+    /// assignments to instances in the design's own top module.
+    pub fn quartus_project(&self, protocol: Protocol, options: &[String], regions: &str) -> Result<Files, String> {
+        quartus::project(&self.core(protocol)?, self.board, options, regions)
     }
 }

@@ -21,7 +21,8 @@ set_module_property EDITABLE false
     for set in ["QUARTUS_SYNTH", "SIM_VERILOG"] {
         let _ = writeln!(text, "\nadd_fileset {set} {set} \"\" \"\"\nset_fileset_property {set} TOP_LEVEL {top}");
         for (path, _) in &core.verilog {
-            let _ = writeln!(text, "add_fileset_file {} VERILOG PATH {path}", path.trim_start_matches("rtl/"));
+            let kind = crate::by_language(path, ["VERILOG", "SYSTEM_VERILOG", "VERILOG_INCLUDE"]);
+            let _ = writeln!(text, "add_fileset_file {} {kind} PATH {path}", path.trim_start_matches("rtl/"));
         }
     }
     let named = |role: Role| core.buses.iter().find(|bus| bus.role == role).map_or("", |bus| &bus.name);

@@ -1,11 +1,11 @@
 //! A Quartus project that fits the design alone, with its ports as virtual pins.
 
 use crate::buses::Role;
-use crate::{Core, Files};
+use crate::{Core, Files, Protocol};
 use sluice_board::{Board, Family};
 use std::fmt::Write;
 
-pub fn project(core: &Core, board: &Board, options: &[String]) -> Result<Files, String> {
+pub fn project(core: &Core, board: &Board, options: &[String], regions: &str) -> Result<Files, String> {
     let (Core { name, top, .. }, device) = (core, &board.device);
     if device.family == Family::Ecp5 {
         return Err(format!(
@@ -23,9 +23,14 @@ pub fn project(core: &Core, board: &Board, options: &[String]) -> Result<Files, 
         ("AUTO_SHIFT_REGISTER_RECOGNITION", "OFF".into()),
     ];
     settings.extend(options.iter().filter_map(|option| setting(option)));
-    settings.extend(core.verilog.iter().map(|(path, _)| ("VERILOG_FILE", path.clone())));
+    let kinds = ["VERILOG_FILE", "SYSTEMVERILOG_FILE", "VERILOG_INCLUDE_FILE"];
+    settings.extend(core.verilog.iter().map(|(path, _)| (crate::by_language(path, kinds), path.clone())));
     let mut assignments: String =
         settings.iter().map(|(key, value)| format!("set_global_assignment -name {key} {value}\n")).collect();
+    assignments += &match core.protocol {
+        Protocol::Avalon => regions.to_owned(),
+        Protocol::Axi => regions.replace(" -to ", " -to kernels|"),
+    };
     let mut constraints = String::new();
     for (role, port) in core.buses.iter().flat_map(|bus| bus.ports.iter().map(|port| (bus.role, &port.name))) {
         let _ = match role {

@@ -28,18 +28,28 @@ pub fn with_axi(design: &Design, mut inner: Core) -> Core {
         (inner.top.clone(), "kernels", ports(design.netlist)),
         (verilog::identifier(&format!("{prefix}_top")), "bridges", bridge_ports),
     ] {
-        let connections: String = ports.iter().map(|port| format!(",\n    .{0}({0})", port.name)).collect();
-        lines.push(format!("{module} {name} (\n    .clock(clock),\n    .reset(reset){connections}\n  );"));
+        lines.push(instance(&module, name, &ports, str::to_owned));
     }
+    inner.verilog.extend(verilog::write(&bridges, &design.program.sources, &prefix));
+    inner.verilog.push((format!("{top}.v"), module(&top, &buses, &lines)));
+    Core { top, protocol: Protocol::Axi, buses, ..inner }
+}
+
+/// `wire` names what each port is connected to.
+pub fn instance(module: &str, name: &str, ports: &[Port], wire: impl Fn(&str) -> String) -> String {
+    let ports = ["clock", "reset"].into_iter().chain(ports.iter().map(|port| &*port.name));
+    let connections: Vec<_> = ports.map(|port| format!(".{port}({})", wire(port))).collect();
+    format!("{module} {name} (\n    {}\n  );", connections.join(",\n    "))
+}
+
+/// The text of a file with one module.
+pub fn module(name: &str, buses: &[Bus], lines: &[String]) -> String {
     let declare = |port: &Port| {
         let range = if port.width == 1 { String::new() } else { format!("[{}:0] ", port.width - 1) };
         format!("{} wire {range}{}", if port.is_input { "input" } else { "output" }, port.name)
     };
     let header: Vec<_> = buses.iter().flat_map(|bus| &bus.ports).map(declare).collect();
-    let module = format!("module {top} (\n  {}\n);\n  {}\nendmodule\n", header.join(",\n  "), lines.join("\n  "));
-    inner.verilog.extend(verilog::write(&bridges, &design.program.sources, &prefix));
-    inner.verilog.push((format!("{top}.v"), verilog::file(&module)));
-    Core { top, protocol: Protocol::Axi, buses, ..inner }
+    verilog::file(&format!("module {name} (\n  {}\n);\n  {}\nendmodule\n", header.join(",\n  "), lines.join("\n  ")))
 }
 
 /// The two protocols have the same handshake. AXI's data is whole bytes.

@@ -9,5 +9,6 @@ pub mod placement;
 pub mod quartus;
 pub mod synth;
 pub mod tool;
+pub mod ulx3s;
 pub mod verilator;
 mod yosys;

@@ -3,9 +3,7 @@
 use crate::entry::*;
 use opencl_sys::*;
 use sluice_compiler::{Binary, Log, Options, Source, Stage, with_deep_stack};
-use sluice_flow::files;
 use sluice_runtime::{Device, Executable};
-use std::path::{Component, Path};
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -71,7 +69,15 @@ impl Build {
         })
     }
 
+    #[cfg(not(feature = "llvm"))]
+    pub fn compile(&mut self, _: &Device, _: &str, _: Options, _: &[Header]) -> Result<bool> {
+        Err(CL_COMPILER_NOT_AVAILABLE)
+    }
+
+    #[cfg(feature = "llvm")]
     pub fn compile(&mut self, device: &Device, source: &str, mut options: Options, headers: &[Header]) -> Result<bool> {
+        use sluice_flow::files;
+        use std::path::{Component, Path};
         let folder = files::scratch().or(Err(CL_OUT_OF_RESOURCES))?;
         // Of two headers with one name, the first counts.
         for (name, text) in headers.iter().rev() {

@@ -8,6 +8,7 @@ pub type Result<T = ()> = std::result::Result<T, cl_int>;
 pub type Handle = *mut c_void;
 
 pub fn guarded<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    #[cfg(feature = "llvm")]
     let _mode = sluice_jit::FloatMode::standard();
     catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(CL_OUT_OF_RESOURCES))
 }

@@ -120,6 +120,9 @@ unsafe fn device_info(device: &sluice_runtime::Device, name: cl_uint, answer: &A
         CL_DRIVER_VERSION => answer.text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_OPENCL_C_VERSION => answer.text("OpenCL C 1.2 "),
         CL_DEVICE_PROFILE => answer.text("FULL_PROFILE"),
+        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => {
+            answer.one::<cl_bool>(cfg!(feature = "llvm").into())
+        }
         CL_DEVICE_EXTENSIONS => answer.text(&[sluice_compiler::EXTENSIONS, HOST_EXTENSIONS].concat().join(" ")),
         CL_DEVICE_BUILT_IN_KERNELS => answer.text(""),
         CL_DEVICE_PLATFORM => answer.one(PLATFORM.handle()),
@@ -150,8 +153,6 @@ unsafe fn device_info(device: &sluice_runtime::Device, name: cl_uint, answer: &A
         CL_DEVICE_SVM_CAPABILITIES => answer.one(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER),
         CL_DEVICE_MAX_COMPUTE_UNITS
         | CL_DEVICE_AVAILABLE
-        | CL_DEVICE_COMPILER_AVAILABLE
-        | CL_DEVICE_LINKER_AVAILABLE
         | CL_DEVICE_ENDIAN_LITTLE
         | CL_DEVICE_REFERENCE_COUNT
         | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC

@@ -1,7 +1,11 @@
 //! What `sluice exec` passes to the driver, through the environment.
 
-use crate::{Recordings, Target};
+#[cfg(feature = "llvm")]
+use crate::Recordings;
+use crate::{Target, hardware};
 use sluice_board::{Board, DEFAULT_BOARD};
+use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -16,7 +20,11 @@ pub struct Settings {
     /// For the emulator: to check kernels as they run, and to show them to a debugger.
     pub check: bool,
     pub debug: bool,
+    #[cfg(feature = "llvm")]
     pub recordings: Recordings,
+    /// For a board: its serial port or UIO device, and the longest that a launch may take.
+    pub device: Option<PathBuf>,
+    pub timeout: Option<Duration>,
 }
 
 impl Settings {
@@ -38,11 +46,15 @@ impl Settings {
             warm_cycles: None,
             check: read("SLUICE_CHECK")?.unwrap_or_default(),
             debug: read("SLUICE_DEBUG")?.unwrap_or_default(),
+            device: read("SLUICE_DEVICE")?,
+            timeout: read("SLUICE_TIMEOUT")?.map(Duration::from_secs),
+            #[cfg(feature = "llvm")]
             recordings: Recordings { profile: read("SLUICE_PROFILE")?, waves: read("SLUICE_WAVES")? },
         })
     }
 
-    pub fn to_environment(&self) -> [(&'static str, String); 8] {
+    #[cfg(feature = "llvm")]
+    pub fn to_environment(&self) -> [(&'static str, String); 10] {
         let text = |value: Option<String>| value.unwrap_or_default();
         [
             ("SLUICE_ON", self.target.to_string()),
@@ -52,6 +64,8 @@ impl Settings {
             ("SLUICE_DEBUG", self.debug.to_string()),
             ("SLUICE_PROFILE", text(self.recordings.profile.as_ref().map(|path| path.display().to_string()))),
             ("SLUICE_WAVES", text(self.recordings.waves.as_ref().map(|path| path.display().to_string()))),
+            ("SLUICE_DEVICE", text(self.device.as_ref().map(|path| path.display().to_string()))),
+            ("SLUICE_TIMEOUT", text(self.timeout.map(|timeout| timeout.as_secs().to_string()))),
             ("SLUICE_STALL_SEED", text(self.stall_seed.map(|seed| seed.to_string()))),
         ]
     }
@@ -62,7 +76,11 @@ impl Settings {
             (Some(name), built_for) => Board::find(name)
                 .map(|named| built_for.filter(|built| built.is_same_hardware(&named)).unwrap_or(named))?,
             (None, Some(board)) => board,
-            (None, None) => Board::find(DEFAULT_BOARD)?,
+            (None, None) => Board::find(match self.target {
+                Target::Board if sluice_hardware::is_uio(&hardware::device(self)) => "de10nano",
+                Target::Board | Target::System => "ulx3s",
+                _ => DEFAULT_BOARD,
+            })?,
         };
         let clock_mhz = self.clock_mhz.unwrap_or(board.clock_mhz);
         board.at_clock(clock_mhz)

@@ -7,7 +7,9 @@ mod progress;
 mod vendor;
 
 use clap::{CommandFactory, Parser};
-use commands::{boards, build, calibrate, diff, doctor, env, exec, export, manual, new, report, run, synth, tune};
+use commands::{
+    bitstream, boards, build, calibrate, diff, doctor, env, exec, export, manual, new, report, run, synth, tune,
+};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
@@ -29,8 +31,10 @@ enum Command {
     Trial { file: std::path::PathBuf },
     /// Synthesise a build with open tools
     Synth(synth::Arguments),
-    /// Package a build as an IP core or a Quartus project
+    /// Package a build as an IP core, a Quartus project or the system of a board
     Export(export::Arguments),
+    /// Make a bitstream for the ulx3s with open tools, and load it
+    Bitstream(bitstream::Arguments),
     /// Fit a table of delays to routed circuits, and print it
     Calibrate(calibrate::Arguments),
     /// Show a profiled run in a build's report
@@ -102,6 +106,7 @@ fn run(mut words: Vec<OsString>) -> Outcome {
         Command::Trial { file } => Ok(sluice_tune::trial::work(&file)?),
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
+        Command::Bitstream(arguments) => bitstream::run(&arguments),
         Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),

@@ -1,6 +1,7 @@
 //! Writes a netlist as Verilog-2005: one module for each level of its hierarchy and for each distinct unit.
 //! Equal kernels, and equal channels, share their modules.
 
+mod block_ram;
 mod module;
 mod names;
 mod ram;

@@ -1,5 +1,6 @@
 //! The text of one RAM: an array for each tile, and the logic that chooses among them.
 
+use super::block_ram::{self, Block, QUARTUS_MACRO};
 use super::module::range;
 use crate::tiling::Strip;
 use crate::{Implementation, Ram};
@@ -23,7 +24,12 @@ pub struct ReadPort {
 
 /// Each line that drives something ends with `place`.
 pub fn write(ram: &Ram, name: &str, ports: &Ports, place: &str) -> Vec<String> {
-    let mut writer = RamWriter { ram, place, style: style(ram, ports.write.is_some()), lines: Vec::new() };
+    // A ROM is inferred, because the primitive would need its contents in a file.
+    let is_block = ram.implementation == Implementation::BlockRam
+        && ports.write.is_some()
+        && ports.reads.iter().all(|port| port.enable.is_some());
+    let primitive = block_ram::primitive(ram.tiling.family).filter(|_| is_block);
+    let mut writer = RamWriter { ram, place, primitive, style: style(ram, ports.write.is_some()), lines: Vec::new() };
     let write = ports.write.as_ref().map(|[enable, address, data]| {
         let address = writer.sliceable(format!("{name}_write_address"), writer.address_bits(), address);
         [enable.clone(), address, writer.sliceable(format!("{name}_write_data"), ram.width, data)]
@@ -96,7 +102,15 @@ struct RamWriter<'a> {
     ram: &'a Ram,
     place: &'a str,
     style: String,
+    /// What Quartus gets in place of each array.
+    primitive: Option<&'static str>,
     lines: Vec<String>,
+}
+
+struct Array {
+    name: String,
+    /// Its enable, index and data.
+    write: Option<[String; 3]>,
 }
 
 impl RamWriter<'_> {
@@ -129,7 +143,8 @@ impl RamWriter<'_> {
         (slice(address, total, 0, low), slice(address, total, low, total - low))
     }
 
-    fn array(&mut self, stem: &str, strip: Strip, row: u32, write: Option<&[String; 3]>) -> String {
+    fn array(&mut self, stem: &str, strip: Strip, row: u32, write: Option<&[String; 3]>) -> Array {
+        self.lines.extend(self.primitive.map(|_| format!("`ifndef {QUARTUS_MACRO}")));
         let first = row * strip.rows;
         let name = if strip.arrays == 1 { stem.into() } else { format!("{stem}_word{first}") };
         self.lines.push(format!("(* {} *) reg {}{name} [0:{}];", self.style, range(strip.width), strip.rows - 1));
@@ -140,24 +155,38 @@ impl RamWriter<'_> {
                 (word >> strip.low) & mask(strip.width)
             ));
         }
-        if let Some([enable, address, data]) = write {
+        let write = write.map(|[enable, address, data]| {
             let ((index, upper), mut conditions) = (self.split(address, strip), vec![enable.clone()]);
             conditions.extend((strip.arrays > 1).then(|| format!("{upper} == {row}")));
             let data = slice(data, self.ram.width, strip.low, strip.width);
             self.statement(format!("always @(posedge clock) {}{name}[{index}] <= {data};", when(&conditions)));
-        }
-        name
+            [conditions.join(" && "), index, data]
+        });
+        self.lines.extend(self.primitive.map(|_| "`endif".into()));
+        Array { name, write }
     }
 
-    fn read(&mut self, stem: &str, strip: Strip, arrays: &[String], port: &ReadPort, address: &str) {
+    fn read(&mut self, stem: &str, strip: Strip, arrays: &[Array], port: &ReadPort, address: &str) {
         let (index, upper) = self.split(address, strip);
-        let mut words: Vec<_> = arrays.iter().map(|array| format!("{array}[{index}]")).collect();
+        let mut words: Vec<_> = arrays.iter().map(|array| format!("{}[{index}]", array.name)).collect();
         // A block has a register of its own, so the choice among blocks comes a cycle later.
         let is_block = self.ram.implementation == Implementation::BlockRam;
         let (early, late) = if is_block { (port.enable.as_ref(), None) } else { (None, port.enable.as_ref()) };
-        if early.is_some() {
-            for (row, word) in words.iter_mut().enumerate() {
-                *word = self.signal(format!("{stem}_data{row}"), &range(strip.width), word, early);
+        if let Some(enable) = early {
+            for (row, (word, Array { name, write })) in words.iter_mut().zip(arrays).enumerate() {
+                let data = format!("{stem}_data{row}");
+                if let Some((module, write)) = self.primitive.zip(write.as_ref()) {
+                    let (write, read) = (write.each_ref().map(String::as_str), [enable.as_str(), &index, &data]);
+                    let block = Block { name, width: strip.width, depth: strip.rows, write, read };
+                    self.lines.extend([
+                        format!("`ifdef {QUARTUS_MACRO}"),
+                        format!("wire {}{data};", range(strip.width)),
+                        block_ram::instance(module, self.ram.tiling.family, &block),
+                        "`else".into(),
+                    ]);
+                }
+                *word = self.signal(data, &range(strip.width), word, early);
+                self.lines.extend(self.primitive.map(|_| "`endif".into()));
             }
         }
         let mut word = words[0].clone();

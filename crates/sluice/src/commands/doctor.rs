@@ -4,6 +4,7 @@ use crate::installation::Installation;
 use crate::{Failure, Outcome};
 use sluice_compiler::{Binary, Log, Options, Source};
 use sluice_flow::tool::{self, CLANG, NEXTPNR, VERILATOR, YOSYS};
+use sluice_flow::ulx3s::{ECPPACK, LITEX, LOADER};
 use sluice_ir::{Argument, Launch, NdRange};
 use sluice_runtime::{Action, Device, Executable, Job, Settings};
 use std::process::Command;
@@ -56,7 +57,7 @@ fn trial_host(installation: &Installation) -> Result<String, String> {
 
 /// Fails only where kernels cannot be built or run at all.
 pub fn run() -> Outcome {
-    let [has_clang, ..] = [CLANG, VERILATOR, YOSYS, NEXTPNR].map(|tool| {
+    let [has_clang, ..] = [CLANG, VERILATOR, YOSYS, NEXTPNR, LITEX, ECPPACK, LOADER].map(|tool| {
         let found = tool.find().map(|path| path.display().to_string());
         finding(tool.names[0], found.ok_or(String::new()), tool.needed_for, tool.install)
     });

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub mod bitstream;
 pub mod boards;
 pub mod build;
 pub mod calibrate;

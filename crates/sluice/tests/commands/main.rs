@@ -1,5 +1,6 @@
 //! Runs the `sluice` executable as a user does. The host programs are in `tests/hosts`.
 
+mod board;
 mod build;
 mod cxx;
 mod hosts;

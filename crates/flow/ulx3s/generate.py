@@ -18,7 +18,16 @@ from litex.soc.cores.clock import ECP5PLL
 from litex.soc.cores.uart import RS232PHY, Stream2Wishbone
 from litex.soc.interconnect import stream, wishbone
 from litex_boards.platforms import radiona_ulx3s
-from migen import Case, ClockDomain, ClockSignal, If, Instance, Module, ResetSignal, Signal
+from migen import (
+    Case,
+    ClockDomain,
+    ClockSignal,
+    If,
+    Instance,
+    Module,
+    ResetSignal,
+    Signal,
+)
 
 CRYSTAL_HZ = 25e6
 POWER_UP_SECONDS = 200e-6

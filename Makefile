@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: arm-driver arm-test board-test placement bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
+.PHONY: slurm-test arm-driver arm-test board-test placement bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -80,7 +80,13 @@ ip-test: build
 	scripts/setup.sh export
 	.venv/bin/python -B tests/export/run.py $(SLUICE)
 
-# Every kernel test under Verilator.
+# `sluice tune --slurm` on a one-node Slurm. It needs root.
+slurm-test:
+	scripts/setup.sh slurm
+	cargo test --locked -p sluice --test tune --no-run
+	scripts/with-slurm.sh cargo test --offline --locked -p sluice --test tune -- --ignored
+
+# Every kernel test under Verilator, and on each kind of the simulator's code.
 test-rtl: setup
 	cargo test --locked -p sluice --test kernels -- --include-ignored ::rtl
 	cargo test --locked -p sluice --test simulator -- --ignored

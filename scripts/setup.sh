@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian or Ubuntu: `setup.sh build` for building and running, `setup.sh test` for the tests too,
 # `setup.sh export` for those of exported IP and boards as well, and `setup.sh arm` for building the driver for ARM too.
+# `setup.sh slurm` adds a one-node Slurm to what the tests need.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -39,6 +40,10 @@ if [ "${1:-build}" = arm ]; then
         rustup target add $arm || { echo "Without rustup, install Debian's libstd-rust-dev:armhf." >&2 && exit 1; }
     fi
     set -- export
+fi
+if [ "${1:-build}" = slurm ]; then
+    test_packages+=(iproute2 munge slurm-client slurmctld slurmd)
+    set -- test
 fi
 if [ "${1:-build}" = export ]; then
     test_packages+=(device-tree-compiler iverilog tcl)

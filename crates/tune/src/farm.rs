@@ -32,8 +32,14 @@ pub(crate) fn result(trial: &Path) -> Option<Verdict> {
 }
 
 impl Farm {
-    /// Tells `ended` of each trial, by its index, and whether its result was there already.
-    pub(crate) fn run(&self, trials: &[Trial], mut ended: impl FnMut(usize, Verdict, bool)) -> Result<(), String> {
+    /// Tells `ended` of each trial, by its index, and whether its result was there already. A process that
+    /// takes more than `seconds` of processor time is ended.
+    pub(crate) fn run(
+        &self,
+        trials: &[Trial],
+        seconds: u32,
+        mut ended: impl FnMut(usize, Verdict, bool),
+    ) -> Result<(), String> {
         let (mut indices, mut paths) = (Vec::new(), Vec::new());
         for (index, trial) in trials.iter().enumerate() {
             let text = sluice_report::to_json(trial);
@@ -52,21 +58,29 @@ impl Farm {
                 result(path).inspect(|_| [path, &log_path(path)].iter().for_each(|it| _ = std::fs::remove_file(it)));
             let failure = || {
                 let log = files::read_text(&log_path(path)).unwrap_or_default();
-                Err(format!("{} (see {})", log.lines().next().unwrap_or("it was stopped"), log_path(path).display()))
+                let reason = log.lines().next().unwrap_or("it was stopped");
+                Err(format!("{reason} (it had {seconds} s of processor time; see {})", log_path(path).display()))
             };
             ended(indices[at], verdict.unwrap_or_else(failure), false);
         };
         match self.workers {
-            Workers::Local(jobs) => self.run_here(&paths, jobs, collect),
-            Workers::Slurm => slurm::run(self, &paths, collect),
+            Workers::Local(jobs) => self.run_here(&paths, jobs, seconds, collect),
+            Workers::Slurm => slurm::run(self, &paths, seconds, collect),
         }
     }
 
-    fn run_here(&self, trials: &[PathBuf], jobs: usize, mut ended: impl FnMut(usize)) -> Result<(), String> {
+    fn run_here(
+        &self,
+        trials: &[PathBuf],
+        jobs: usize,
+        seconds: u32,
+        mut ended: impl FnMut(usize),
+    ) -> Result<(), String> {
         let ((program, command), next, (sender, receiver)) = (&self.worker, &AtomicUsize::new(0), channel());
         let run = |trial: &Path| {
             let log = std::fs::File::create(log_path(trial))?;
-            let mut worker = Command::new(program);
+            let mut worker = Command::new("sh");
+            worker.args(["-c", &format!("ulimit -t {seconds}; exec \"$0\" \"$@\"")]).arg(program);
             worker.arg(command).arg(trial).stdout(std::process::Stdio::null()).stderr(log).status()
         };
         std::thread::scope(|scope| {

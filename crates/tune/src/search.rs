@@ -28,7 +28,9 @@ pub struct Effort {
     /// The climb stops once it has measured this many.
     pub trials: usize,
     pub finalists: usize,
-    pub trial_seconds: u64,
+    /// The processor time that a trial may take, and that each tool of a route may.
+    pub trial_seconds: u32,
+    pub route_seconds: u32,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,7 +99,6 @@ impl<'a> Search<'a> {
             expected,
             limit: budget.of(&report.capacity),
             routes: false,
-            seconds: effort.trial_seconds,
             tool: format!("{} {:?}", env!("CARGO_PKG_VERSION"), built.ok()),
         };
         let clocks = if effort.varies_clock { clock::ladder(&board) } else { vec![board.clock_mhz] };
@@ -130,7 +131,9 @@ impl<'a> Search<'a> {
         let routed = self.best(self.measured.keys().filter(|point| point.routes));
         let failed_route = self.measured.iter().find(|(point, _)| point.routes && routed.is_none());
         if let Some((_, Err(reason))) = failed_route {
-            return Err(format!("no finalist could be routed: {reason}\n  fix: give a smaller `--budget`"));
+            return Err(format!(
+                "no finalist could be routed: {reason}\n  fix: give a smaller `--budget`, or more `--route-seconds`"
+            ));
         }
         let chosen = routed.or(self.best(self.measured.keys())).and_then(|point| self.candidate(&point));
         let candidates = self.measured.keys().filter_map(|point| self.candidate(point)).collect();
@@ -181,7 +184,9 @@ impl<'a> Search<'a> {
         let (trials, total): (Vec<_>, _) = (points.iter().map(trial).collect(), self.measured.len() + points.len());
         let describe = |trial: &Trial| crate::front::describe(&trial.binary.tuning, trial.binary.clock_mhz);
         trials.iter().filter(|it| it.routes).for_each(|it| (self.progress)(&format!("Routing: {}", describe(it))));
-        self.farm.run(&trials, |index, verdict, was_known| {
+        let seconds =
+            if trials.iter().any(|it| it.routes) { self.effort.route_seconds } else { self.effort.trial_seconds };
+        self.farm.run(&trials, seconds, |index, verdict, was_known| {
             let outcome = verdict.as_ref().map_or_else(Clone::clone, |it| {
                 let routed = if it.is_routed { format!(", routed at {:.0} MHz", it.mhz) } else { String::new() };
                 format!("{:.2} us, {} LUTs{routed}", it.microseconds(), it.area.luts)

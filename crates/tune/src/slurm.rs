@@ -24,16 +24,17 @@ fn quote(path: &Path) -> Result<String, String> {
 }
 
 /// The tasks of an array are numbered from 1, as the script's arguments are.
-fn script(farm: &Farm, trials: &[PathBuf]) -> Result<String, String> {
+fn script(farm: &Farm, trials: &[PathBuf], seconds: u32) -> Result<String, String> {
     let (program, command) = (quote(&farm.worker.0)?, farm.worker.1);
     let stems: Vec<_> = trials.iter().map(|trial| quote(&trial.with_extension(""))).collect::<Result<_, _>>()?;
     Ok(format!(
-        "#!/bin/sh\nset -- {}\nshift $((SLURM_ARRAY_TASK_ID - 1))\nexec {program} {command} \"$1.json\" 2>\"$1.log\"\n",
+        "#!/bin/sh\nulimit -t {seconds}\n\
+         set -- {}\nshift $((SLURM_ARRAY_TASK_ID - 1))\nexec {program} {command} \"$1.json\" 2>\"$1.log\"\n",
         stems.join(" \\\n  ")
     ))
 }
 
-pub fn run(farm: &Farm, trials: &[PathBuf], mut ended: impl FnMut(usize)) -> Result<(), String> {
+pub fn run(farm: &Farm, trials: &[PathBuf], seconds: u32, mut ended: impl FnMut(usize)) -> Result<(), String> {
     let name = format!("sluice-{}", &blake3::hash(farm.folder.as_os_str().as_encoded_bytes()).to_hex()[..8]);
     let is_queued = || {
         let listed = run_tool(SQUEUE.command()?.args(["--noheader", "--format=%i", "--name", &name]))?;
@@ -42,7 +43,7 @@ pub fn run(farm: &Farm, trials: &[PathBuf], mut ended: impl FnMut(usize)) -> Res
     for first in (0..trials.len()).step_by(MOST_TASKS) {
         let mut waiting: Vec<usize> = (first..trials.len().min(first + MOST_TASKS)).collect();
         let path = farm.folder.join("array.sh");
-        files::write(&path, script(farm, &trials[first..][..waiting.len()])?)?;
+        files::write(&path, script(farm, &trials[first..][..waiting.len()], seconds)?)?;
         let array = format!("--array=1-{}", waiting.len());
         run_tool(SBATCH.command()?.args(["--output=/dev/null", "--job-name", &name, &array]).arg(&path))?;
         for poll in 1.. {

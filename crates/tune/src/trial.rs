@@ -11,8 +11,6 @@ use sluice_runner::{Script, Work};
 use sluice_runtime::{Device, Executable, Settings, Target};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
 
 /// The launches that are timed, as `sluice run` takes them.
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,8 +31,6 @@ pub(crate) struct Trial {
     pub expected: Option<String>,
     pub limit: Area,
     pub routes: bool,
-    /// How long compiling and simulating may take.
-    pub seconds: u64,
     /// Tells builds of Sluice apart, so that one does not resume with another's results.
     pub tool: String,
 }
@@ -142,19 +138,10 @@ pub(crate) fn result_path(trial: &Path) -> PathBuf {
     trial.with_extension("result")
 }
 
-/// Runs the trial in a file. It ends the process if that takes too long.
+/// Runs the trial in a file.
 pub fn work(path: &Path) -> Result<(), String> {
     let trial: Trial = serde_json::from_value(files::read_json(path)?).map_err(|error| error.to_string())?;
     let folder = &trial.sample.folder;
     std::env::set_current_dir(folder).map_err(|error| files::failure("enter", folder, error))?;
-    let (_running, ended) = channel::<()>();
-    if !trial.routes {
-        std::thread::spawn(move || {
-            if ended.recv_timeout(Duration::from_secs(trial.seconds)) == Err(RecvTimeoutError::Timeout) {
-                eprintln!("it took more than the {} s of `--trial-seconds`", trial.seconds);
-                std::process::exit(1);
-            }
-        });
-    }
     files::write(&result_path(path), to_json(&trial.measure()?))
 }

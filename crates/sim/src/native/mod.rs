@@ -20,10 +20,12 @@ use sluice_netlist::{ModuleId, Netlist};
 use steady::{SAMPLES, Samples};
 
 /// Optimising pays for itself in a run of about this many cycles.
-const CYCLES_BEFORE_OPTIMIZING: u64 = 160_000;
+const CYCLES_BEFORE_OPTIMIZING: u64 = 250_000;
 /// An idle kernel has long come to rest after this many cycles, and one for each row of a RAM that it may be clearing.
 const SETTLING_CYCLES: u64 = 1024;
 const MOST_VERSIONS: usize = 6;
+/// A version that keeps more of the general code does not pay for its compilation.
+const LARGEST_VERSION_PERCENT: usize = 85;
 
 /// The clock edge of some equal regions.
 struct Edge {
@@ -96,11 +98,13 @@ impl Edge {
                 self.general = compiler.compile(&[&self.procedure], true)[0];
             } else {
                 let [entry, edge] = steady::version(&self.procedure, &self.samples.steady());
-                let functions = compiler.compile(&[&entry, &edge], true);
-                self.versions.push([functions[0], functions[1]]);
+                if order::size(&edge) * 100 < order::size(&self.procedure) * LARGEST_VERSION_PERCENT {
+                    let functions = compiler.compile(&[&entry, &edge], true);
+                    self.versions.push([functions[0], functions[1]]);
+                }
             }
             self.samples = Samples::new(&self.procedure);
-            self.interval *= 2;
+            self.interval *= 3;
         }
         // At random, so as not to fall in step with a loop.
         self.countdown = if self.versions.len() < MOST_VERSIONS { random.u64(1..2 * self.interval) } else { u64::MAX };

@@ -20,6 +20,12 @@ pub struct Step<'a> {
     pub stores: Vec<&'a Store>,
 }
 
+impl Step<'_> {
+    fn size(&self) -> usize {
+        1 + self.before.len() + self.inside.len() + self.stores.len()
+    }
+}
+
 #[derive(Default)]
 pub struct Part<'a> {
     pub steps: Vec<Step<'a>>,
@@ -151,6 +157,11 @@ impl<'a> Orderer<'a> {
     }
 }
 
+/// The nodes and stores that it takes if every enable is set.
+pub fn size(procedure: &Procedure) -> usize {
+    parts(procedure).iter().flat_map(|part| &part.steps).map(Step::size).sum()
+}
+
 pub fn parts(procedure: &Procedure) -> Vec<Part<'_>> {
     let steps = steps(procedure);
     let mut orderer = Orderer::new(procedure, &steps);
@@ -166,7 +177,7 @@ pub fn parts(procedure: &Procedure) -> Vec<Part<'_>> {
         }
         let mut step = steps[at].take().expect("each step comes once");
         orderer.fill(at, &mut step);
-        size += 1 + step.before.len() + step.inside.len() + step.stores.len();
+        size += step.size();
         part.steps.push(step);
     }
     parts.push(part);

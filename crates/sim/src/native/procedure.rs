@@ -5,6 +5,8 @@ use rustc_hash::FxHashMap;
 use sluice_ir::{Args, BigUint, Expr, Graph, Operator, Value};
 use std::cell::RefCell;
 
+const MOST_JOINED: usize = 64;
+
 /// The buffers that a procedure is given, in the order of its parameters.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Buffer {
@@ -144,7 +146,14 @@ impl Draft {
         new
     }
 
+    /// Conditions are joined in growing batches: the first may well fail, but branches are slow to compile.
     pub fn finish(self) -> Procedure {
+        let conditions = std::mem::take(&mut self.procedure.borrow_mut().conditions);
+        let (mut rest, mut size) = (&conditions[..], 1);
+        while let Some(batch) = rest.chunks(size).next() {
+            self.require(Expr::reduce(Operator::And, &batch.iter().map(|&it| self.expr(it)).collect::<Vec<_>>()));
+            (rest, size) = (&rest[batch.len()..], MOST_JOINED.min(size * 2));
+        }
         self.procedure.into_inner()
     }
 }

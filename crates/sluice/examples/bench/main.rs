@@ -9,12 +9,14 @@ mod case;
 #[path = "../../tests/kernels/execute.rs"]
 mod execute;
 
+mod breadth;
 mod shapes;
 mod timing;
 mod tools;
 mod tuned;
 
-const PARTS: [&str; 5] = ["untouched", "tuned", "compiler", "simulator", "cold"];
+/// `scaling` is first, because it asks for the peak memory of all children so far.
+const PARTS: [&str; 7] = ["scaling", "untouched", "tuned", "compiler", "simulator", "cold", "breadth"];
 
 fn main() {
     let words: Vec<String> = std::env::args().skip(1).collect();
@@ -29,7 +31,9 @@ fn main() {
             "tuned" => tuned::print(&peers, routes),
             "compiler" => tools::compiler(&names),
             "simulator" => tools::simulator(&names),
-            _ => tools::cold(&names),
+            "cold" => tools::cold(&names),
+            "scaling" => breadth::scaling(),
+            _ => breadth::print(),
         }
         println!();
     }

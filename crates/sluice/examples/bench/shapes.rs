@@ -36,8 +36,12 @@ const OTHERS: [(&str, &[&str]); 6] = [
 
 const PEERS_FILE: &str = "loops/benchmarks";
 
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
 pub fn source(peer: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../examples/bench/{peer}.cl"))
+    repository(&format!("examples/bench/{peer}.cl"))
 }
 
 /// Where each row of the matrix starts that Bambu was measured on. Row r holds 1 + 7r mod 16 entries.
@@ -57,7 +61,7 @@ pub struct Shape {
 
 impl Shape {
     pub fn load(file: &str, kernel: &str) -> Self {
-        let case = Case::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../tests/kernels/{file}.cl")));
+        let case = Case::read(&repository(&format!("tests/kernels/{file}.cl")));
         let (board, options) =
             (Self::settings(Target::Simulator).board(None).unwrap(), Options::from_line(&case.options).unwrap());
         let mut binary = Binary::from_source(Source::File(&case.path), &options, &board, &mut Log::default()).unwrap();

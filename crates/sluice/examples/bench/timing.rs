@@ -4,15 +4,21 @@
 use std::path::Path;
 use std::process::Command;
 
+fn usage(who: libc::c_int) -> libc::rusage {
+    // Safety: all zeros is a valid `rusage`, and the call only fills it.
+    let mut usage = unsafe { std::mem::zeroed() };
+    assert_eq!(unsafe { libc::getrusage(who, &mut usage) }, 0);
+    usage
+}
+
 /// Of this process and the children that have ended. Other work on the machine hardly changes it.
 fn processor_seconds() -> f64 {
-    let used = |who| {
-        // Safety: all zeros is a valid `rusage`, and the call only fills it.
-        let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
-        assert_eq!(unsafe { libc::getrusage(who, &mut usage) }, 0);
-        [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
-    };
-    [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(used).sum()
+    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].map(usage).map(|usage| [usage.ru_utime, usage.ru_stime]);
+    times.as_flattened().iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
+}
+
+pub fn largest_child_megabytes() -> i64 {
+    usage(libc::RUSAGE_CHILDREN).ru_maxrss / 1024
 }
 
 pub fn seconds(work: impl FnOnce()) -> f64 {

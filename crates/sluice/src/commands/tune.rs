@@ -45,9 +45,12 @@ pub struct Arguments {
     /// Try this many random points first
     #[arg(long, default_value_t = 0, value_name = "N", value_parser = value_parser!(u32).range(..=100_000))]
     sweep: u32,
-    /// Give up on a candidate that takes longer to compile and simulate
+    /// Give up on a candidate that takes more processor time to compile and simulate
     #[arg(long, default_value_t = 600, value_name = "S", value_parser = value_parser!(u32).range(1..))]
     trial_seconds: u32,
+    /// The same for synthesis, and for place and route
+    #[arg(long, default_value_t = 3600, value_name = "S", value_parser = value_parser!(u32).range(1..))]
+    route_seconds: u32,
     /// How many trials run at a time [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
@@ -83,7 +86,8 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
         sweep: arguments.sweep as usize,
         trials: arguments.trials as usize,
         finalists: arguments.finalists.into(),
-        trial_seconds: arguments.trial_seconds.into(),
+        trial_seconds: arguments.trial_seconds,
+        route_seconds: arguments.route_seconds,
     };
     let sample = Sample { launches: arguments.launches.clone(), seed: arguments.seed, folder: absolute(".".as_ref())? };
     let (budget, progress) = (arguments.budget.clone().unwrap_or_default(), |line: &str| eprintln!("{line}"));

@@ -16,9 +16,9 @@ pub struct Facts {
     /// For two accesses of one loop that meet only in different runs of it, see [`Pair::lag_between_runs`].
     pub lags: FxHashMap<(Value, Value), i64>,
     pub accesses: SecondaryMap<MemoryId, Vec<Value>>,
-    /// The global accesses that share a load or store unit.
     /// The loops with a store whose order matters from one run to the next.
     pub overwriters: Vec<LoopId>,
+    /// The global accesses that share a load or store unit.
     pub groups: Vec<Group>,
     pub group_of: FxHashMap<Value, usize>,
     pub sites: Vec<Site>,
@@ -34,7 +34,7 @@ pub struct Pattern {
 }
 
 impl Facts {
-    pub fn gather(source: &Kernel, board: &Board) -> Self {
+    pub fn gather(source: &Kernel, board: &Board) -> Result<Self, Diagnostic> {
         let (kernel, affine) = (sluice_opt::shape_for_hardware(source), Affine::new(source));
         let shaped: FxHashMap<Value, Value> =
             kernel.insts.iter().filter_map(|(value, inst)| Some((inst.origin?, value))).collect();
@@ -49,7 +49,7 @@ impl Facts {
             let Op::Loop(id) = kernel[*shaped.get(&source.loop_inst(id))?].op else { return None };
             Some(Dependence { from, to, carrier: Some((id, distance)), ..old })
         };
-        let possible = dependences(&affine).into_iter().filter(|pair| !crate::memory::is_void(&affine, pair));
+        let possible = dependences(&affine)?.into_iter().filter(|pair| !crate::memory::is_void(&affine, pair));
         let dependences: Vec<_> = possible.filter_map(&mut translate).collect();
         let overwrites = |id: LoopId| {
             let Some(Op::Loop(old)) = kernel[kernel.loop_inst(id)].origin.map(|inst| &source[inst].op) else {
@@ -79,7 +79,17 @@ impl Facts {
             .enumerate()
             .flat_map(|(index, site)| site.calls.iter().map(move |&call| (call, index)))
             .collect();
-        Self { accesses: kernel.accesses(), kernel, dependences, lags, overwriters, groups, group_of, sites, site_of }
+        Ok(Self {
+            accesses: kernel.accesses(),
+            kernel,
+            dependences,
+            lags,
+            overwriters,
+            groups,
+            group_of,
+            sites,
+            site_of,
+        })
     }
 
     pub fn memory_of(&self, access: Value) -> MemoryId {

@@ -52,7 +52,7 @@ pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, D
     let (own_channels, mut warnings) = (program.channels.len(), Vec::from_iter(launches::refusals(program)));
     let (program, units) = (&*launches::overlap(program), Units::new(board));
     let kernels = ports::arrange(&program.kernels, &board.device);
-    let facts: Vec<_> = kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect();
+    let facts = kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect::<Result<Vec<_>, _>>()?;
     let mut plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
     plans.iter().try_for_each(|plan| refusals::unreachable_interval(plan, program, &mut warnings))?;
     balance::paths(&mut plans, program);

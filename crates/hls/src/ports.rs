@@ -2,7 +2,8 @@
 
 use crate::facts::Facts;
 use crate::graph::{Dataflow, Kind};
-use crate::partition::{Island, Partition};
+use crate::partition::Island;
+use crate::plan::Plan;
 use rustc_hash::FxHashMap;
 use sluice_board::Device;
 use sluice_ir::*;
@@ -77,20 +78,25 @@ pub fn users(island: &Island, graph: &Dataflow, facts: &Facts) -> Vec<PortUsers>
 }
 
 /// Numbers the copy for each read. Loops outside all others take turns at a RAM that is written, so they share copies.
-pub fn assign_replicas(
-    graph: &Dataflow,
-    facts: &Facts,
-    partition: &Partition,
-    port_in_island: impl Fn(usize, Value) -> u32,
-) -> FxHashMap<Value, u32> {
-    let (mut replicas, mut taken) = (FxHashMap::default(), FxHashMap::default());
-    for (index, island) in partition.islands.iter().enumerate() {
-        for reads in users(island, graph, facts).into_iter().filter(|users| !users.is_write) {
-            let is_written = facts.accesses[reads.memory].iter().any(|&access| facts.kernel[access].is_store());
-            let turn = facts.kernel.enclosing(island.scope).last().ok_or(index);
-            let next: &mut u32 = taken.entry((reads.memory, Some(turn).filter(|_| is_written))).or_default();
-            replicas.extend(reads.nodes.iter().map(|&read| (read, *next + port_in_island(index, read))));
-            *next += 1 + reads.nodes.iter().map(|&read| port_in_island(index, read)).max().unwrap_or(0);
+/// One that runs ahead still reads after its turn, so it has its own.
+pub fn assign_replicas(plan: &Plan) -> FxHashMap<Value, u32> {
+    let (kernel, islands) = (&plan.facts.kernel, &plan.partition.islands);
+    let (mut replicas, mut taken, mut used) = (FxHashMap::default(), FxHashMap::default(), FxHashMap::default());
+    let runs_ahead = |index: &usize| kernel.enclosing(islands[*index].scope).any(|id| plan.strategies[id].runs_ahead);
+    let (late, in_turn): (Vec<usize>, Vec<usize>) = (0..islands.len()).partition(runs_ahead);
+    for index in in_turn.into_iter().chain(late) {
+        let port = |read: &Value| plan.schedules[index].slots[read].port;
+        for reads in users(&islands[index], &plan.graph, plan.facts).into_iter().filter(|users| !users.is_write) {
+            let is_written = plan.facts.accesses[reads.memory].iter().any(|&access| kernel[access].is_store());
+            let turn = kernel.enclosing(islands[index].scope).last().ok_or(index);
+            let used: &mut u32 = used.entry(reads.memory).or_default();
+            let next: &mut u32 = taken.entry((reads.memory, turn)).or_default();
+            if !is_written || runs_ahead(&index) {
+                *next = *used;
+            }
+            replicas.extend(reads.nodes.iter().map(|read| (*read, *next + port(read))));
+            *next += 1 + reads.nodes.iter().map(port).max().unwrap_or(0);
+            *used = (*used).max(*next);
         }
     }
     replicas

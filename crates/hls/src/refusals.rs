@@ -10,7 +10,7 @@ use sluice_ir::*;
 /// An `ii` pragma that cannot be met, with the cycle in its way. One that is only a wish gets a warning.
 pub fn unreachable_interval(plan: &Plan, program: &Program, warnings: &mut Vec<Diagnostic>) -> Result<(), Diagnostic> {
     for id in plan.facts.kernel.all_loops() {
-        let (asked, possible) = (pragmas::interval(&plan.facts.kernel.loops[id]), plan.interval(id).0);
+        let (asked, possible) = (pragmas::interval(&plan.facts.kernel.loops[id]), plan.felt_interval(id).0);
         let Some(((pragma, asked), limit)) =
             asked.filter(|&(_, asked)| possible > asked.into()).zip(limit(plan, program, id))
         else {

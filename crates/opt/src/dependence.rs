@@ -11,6 +11,8 @@ use std::collections::BTreeSet;
 
 /// An array of more rows than this is not taken for a set of buffers.
 const MAX_BUFFERS: u32 = 16;
+/// Of accesses that may touch the same bytes. Each can become a constraint of the schedule.
+const MAX_PAIRS: usize = 1_000_000;
 
 /// `to` must not overtake `from`. At least one of them is a store.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +26,7 @@ pub struct Dependence {
     pub unless_distinct: bool,
 }
 
-pub fn dependences(affine: &Affine) -> Vec<Dependence> {
+pub fn dependences(affine: &Affine) -> Result<Vec<Dependence>, Diagnostic> {
     let kernel = affine.kernel;
     let mut position = cranelift_entity::SecondaryMap::new();
     kernel.walk(None).into_iter().zip(0u32..).for_each(|(value, at)| position[value] = at);
@@ -36,15 +38,15 @@ pub fn dependences(affine: &Affine) -> Vec<Dependence> {
         .filter(|(id, _)| kernel.memories[*id].is_global())
         .flat_map(|(_, values)| values.iter().copied())
         .collect();
-    let mut finder = Finder { affine, position, found: Vec::new() };
+    let mut finder = Finder { affine, position, pairs: 0, found: Vec::new() };
     for &(id, values) in &used {
-        finder.within(id, values);
+        finder.within(id, values)?;
         for (_, sinks) in buffers.iter().filter(|(other, _)| *other != id && kernel.may_overlap(id, *other)) {
-            finder.between_buffers(values, sinks);
+            finder.between_buffers(values, sinks)?;
         }
     }
     finder.after_waits(&buffers_used);
-    finder.found
+    Ok(finder.found)
 }
 
 /// Whether a store may write a byte in two runs of the loop `id` around it.
@@ -59,14 +61,41 @@ type Verdict = (bool, SmallVec<[(LoopId, u32); 2]>);
 struct Finder<'a> {
     affine: &'a Affine<'a>,
     position: cranelift_entity::SecondaryMap<Value, u32>,
+    pairs: usize,
     found: Vec<Dependence>,
 }
 
 impl Finder<'_> {
     fn add(&mut self, from: Value, to: Value, (meets, carriers): &Verdict, unless_distinct: bool) {
+        let kernel = self.affine.kernel;
+        let nest = |access: Value| kernel.enclosing(kernel[access].scope).last();
+        let is_unit = |id: LoopId| kernel.loops[id].kind == LoopKind::Groups;
+        if kernel.signature.is_ndrange
+            && nest(from).zip(nest(to)).is_some_and(|(a, b)| a != b && is_unit(a) && is_unit(b))
+        {
+            // Each compute unit has a loop of its own, and groups do not depend on each other.
+            return;
+        }
         let direct = (*meets && self.position[from] < self.position[to]).then_some(None);
         let carriers = direct.into_iter().chain(carriers.iter().copied().map(Some));
         self.found.extend(carriers.map(|carrier| Dependence { from, to, carrier, unless_distinct }));
+    }
+
+    /// Counts pairs before they are looked at. `access` is one of them.
+    fn admit(&mut self, pairs: usize, access: Value) -> Result<(), Diagnostic> {
+        self.pairs += pairs;
+        let kernel = self.affine.kernel;
+        let Some(Access { memory, .. }) = kernel[access].access().filter(|_| self.pairs > MAX_PAIRS) else {
+            return Ok(());
+        };
+        let name = &kernel.memories[memory].name;
+        let message = format!("over {MAX_PAIRS} pairs of accesses, the limit, may touch the same bytes of `{name}`");
+        Err(Diagnostic::error(
+            "limit",
+            kernel[access].pos,
+            message,
+            "unroll by a smaller factor, or make buffers `restrict`",
+        ))
     }
 
     /// A loop that tests `volatile` memory may be waiting for another kernel, whose work later loads must see.
@@ -81,21 +110,24 @@ impl Finder<'_> {
         }
     }
 
-    fn between_buffers(&mut self, sources: &[Value], sinks: &[Value]) {
+    fn between_buffers(&mut self, sources: &[Value], sinks: &[Value]) -> Result<(), Diagnostic> {
         let (affine, kernel) = (self.affine, self.affine.kernel);
         let stores: Vec<Value> = sinks.iter().copied().filter(|&sink| kernel[sink].is_store()).collect();
+        let writers = sources.iter().filter(|&&source| kernel[source].is_store()).count();
+        self.admit(writers * sinks.len() + (sources.len() - writers) * stores.len(), sources[0])?;
         for &from in sources {
             for &to in if kernel[from].is_store() { sinks } else { &stores } {
                 self.add(from, to, &Pair { affine, from, to, same_memory: false }.verdict(None), true);
             }
         }
+        Ok(())
     }
 
     /// Unrolling makes many accesses of few patterns. Those out of phase with each other are never paired, and a
     /// verdict serves all pairs with the same patterns and the same bytes between them.
-    fn within(&mut self, id: MemoryId, values: &[Value]) {
+    fn within(&mut self, id: MemoryId, values: &[Value]) -> Result<(), Diagnostic> {
         let (affine, kernel) = (self.affine, self.affine.kernel);
-        let Some(&store) = values.iter().find(|&&value| kernel[value].is_store()) else { return };
+        let Some(&store) = values.iter().find(|&&value| kernel[value].is_store()) else { return Ok(()) };
         let turn = Turn::of(kernel, id, values);
         // A turn counts iterations from one run of its loop into the next, so the runs must stay in order.
         let outside = turn.iter().flat_map(|turn| kernel.enclosing(kernel.loops[turn.id].parent));
@@ -128,6 +160,10 @@ impl Finder<'_> {
                 touching[usize::from(kernel[values[at]].is_store())].entry(phase).or_default().push(at)
             });
         }
+        let partners = |(phase, stores): (&i64, &Vec<usize>)| {
+            stores.len() * (stores.len() + 2 * touching[0].get(phase).map_or(0, Vec::len))
+        };
+        self.admit(touching[1].iter().map(partners).sum(), store)?;
         let mut verdicts = FxHashMap::default();
         for (first, &from) in values.iter().enumerate() {
             let kinds = &touching[usize::from(!kernel[from].is_store())..];
@@ -151,6 +187,7 @@ impl Finder<'_> {
                 );
             }
         }
+        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ mod exclusive;
 mod flush;
 mod hoist;
 pub mod layout;
+mod limits;
 mod ndrange;
 mod promote;
 mod regroup;
@@ -42,7 +43,8 @@ pub fn optimize(kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kerne
 
 /// For [`Purpose::Checking`], every access and loop of the source stays as it is written.
 pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagnostic>) -> Result<Kernel, Diagnostic> {
-    warnings.extend(ndrange::refusals(&kernel.signature));
+    limits::nesting(kernel)?;
+    ndrange::check(kernel, warnings)?;
     let regrouped = obey_grouping(kernel, warnings)?;
     if purpose == Purpose::Checking {
         // Which kernel owns an element of an array of channels may show only once its index is constant.
@@ -60,6 +62,7 @@ pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagno
     }
     let mut kernel = checked(ndrange::run(&ndrange::as_one_item(&regrouped, flatten)?, purpose)?);
     flatten(&mut kernel)?;
+    limits::global_accesses(&kernel)?;
     warnings.extend(unroll::refusals(&kernel).into_iter().chain(copies::refusals(&kernel)));
     apply(&mut kernel, unequal::run);
     apply(&mut kernel, unread::run);
@@ -67,6 +70,7 @@ pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagno
     apply(&mut kernel, reuse::run);
     apply(&mut kernel, trip_count::run);
     warnings.extend(attributes::unbuilt(&kernel));
+    apply(&mut kernel, ndrange::units::replicate);
     Ok(kernel)
 }
 

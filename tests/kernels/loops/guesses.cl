@@ -26,3 +26,18 @@ __kernel void retry(__global const uint *restrict keys, __global uint *restrict 
     for (int i = 0; i < 8; i++)
         out[i] = counts[i];
 }
+
+// Iterations past the exit still read the table while the next loop does.
+//! run: overrun u32[128]=bits u32[2]=zero u32=7
+__kernel void overrun(__global const uint *restrict in, __global uint *restrict out, uint n)
+{
+    uint table[24], hash = 0;
+    for (int k = 0; k < 24; k++)
+        table[k] = k * 5;
+    for (int i = 0; i < (n & 7); i++)
+        n += (int)in[table[table[(2 + 4 * i) % 24] % 24]] % 5;
+    for (int k = 0; k < 24; k++)
+        hash = hash * 3 + table[k];
+    out[0] = n;
+    out[1] = hash;
+}

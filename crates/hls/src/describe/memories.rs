@@ -122,8 +122,7 @@ fn describe_rams(row: &mut report::Memory, plan: &Plan, banks: &[MemoryId]) {
 type User = (u32, Option<u32>);
 
 fn users(plan: &Plan) -> BTreeMap<MemoryId, BTreeSet<User>> {
-    let port = |island: usize, read: Value| plan.schedules[island].slots[&read].port;
-    let replicas = ports::assign_replicas(&plan.graph, plan.facts, &plan.partition, port);
+    let replicas = ports::assign_replicas(plan);
     let mut users: BTreeMap<MemoryId, BTreeSet<User>> = BTreeMap::new();
     for &node in plan.partition.islands.iter().flat_map(|island| &island.members) {
         if let Kind::Read(memory) | Kind::Write(memory) = plan.graph[node].kind {

@@ -140,9 +140,7 @@ pub fn build<'n>(
         links,
         memory_units: memory_units.into_iter().collect(),
         rams: BTreeMap::new(),
-        replica_of: ports::assign_replicas(&plan.graph, plan.facts, partition, |island, read| {
-            plan.schedules[island].slots[&read].port
-        }),
+        replica_of: ports::assign_replicas(plan),
         launch_constants: FxHashMap::default(),
         sequence: control.launch,
         ring_ends: rings.map(|id| (id, net.inside(modules[&Some(id)], || net.wire("run_ends", 1)))).collect(),

@@ -3,7 +3,7 @@
 //! In hardware the three dimensions share one counted loop, with an odometer for the ids, so a dimension that the
 //! kernel never asks about costs nothing.
 
-use super::Purpose;
+use super::{Purpose, Ways};
 use sluice_ir::*;
 
 /// How many work-items of a row the emulator takes together when the kernel cannot tell its groups apart.
@@ -33,7 +33,8 @@ pub struct Item<'a> {
 
 impl<'a> Grid<'a> {
     /// Builds `body` inside whatever loop it takes to cover the range with boxes.
-    pub fn cover(ir: &'a Builder, purpose: Purpose, lanes: u32, knows_its_group: bool, body: impl FnOnce(&Self)) {
+    pub fn cover(ir: &'a Builder, purpose: Purpose, ways: Ways, knows_its_group: bool, body: impl FnOnce(&Self)) {
+        let Ways { lanes, units } = ways;
         let inputs = |input: fn(u8) -> Input| [0, 1, 2].map(|axis| ir.input(input(axis), 32));
         let (always, zero) = (ir.flag(true), ir.constant(0u8, 32));
         let (corner, sizes) = (inputs(Input::GlobalOffset), inputs(Input::GlobalSize));
@@ -48,9 +49,17 @@ impl<'a> Grid<'a> {
                 }
                 None => (inputs(Input::LocalSize).map(bounded), bounded(ir.input(Input::ItemsPerGroup, 32))),
             };
-            ir.counted_loop(LoopKind::Groups, always, ir.input(Input::TotalGroups, 32).plus(-1), |index| {
+            let groups = ir.input(Input::TotalGroups, 32);
+            let unit = if units > 1 { ir.push(Op::ComputeId(0), &[], 32) } else { zero };
+            let has_work = if units > 1 { unit.below(groups) } else { always };
+            let repeats = (groups - unit).plus(-1).binary(Operator::UDiv, zero.like(units.into()));
+            ir.counted_loop(LoopKind::Groups, has_work, repeats, |index| {
                 let counts = inputs(Input::GroupCount);
-                let group = if purpose == Purpose::Emulation { digits(index, counts) } else { odometer(ir, counts) };
+                let group = if purpose == Purpose::Emulation {
+                    digits(index, counts)
+                } else {
+                    odometer_by(ir, counts, unit, units)
+                };
                 let corner = [0, 1, 2].map(|axis| group[axis] * sizes[axis] + corner[axis]);
                 body(&Self { group, corner, sizes, items, ..whole });
             });
@@ -112,18 +121,31 @@ fn digits<'a>(index: Expr<'a>, [row, height, _]: [Expr<'a>; 3]) -> [Expr<'a>; 3]
 
 /// Three counters in the innermost open loop, the first the fastest.
 fn odometer<'a>(ir: &'a Builder, sizes: [Expr<'a>; 3]) -> [Expr<'a>; 3] {
-    let mut steps = ir.flag(true);
-    sizes.map(|size| {
+    odometer_by(ir, sizes, ir.constant(0u8, 32), 1)
+}
+
+/// The same, making `steps` in each iteration. It starts `lead` steps on, which is fewer.
+fn odometer_by<'a>(ir: &'a Builder, sizes: [Expr<'a>; 3], lead: Expr<'a>, steps: u32) -> [Expr<'a>; 3] {
+    let lasts = sizes.map(|size| {
         let last = size.plus(-1);
-        if last.as_u64() == Some(0) {
-            return last;
-        }
-        let width =
-            last.as_u64().map(bits_for).or(size.operands(Operator::ZExt).map(|[narrow]| narrow.width())).unwrap_or(32);
-        let digit = ir.carried(ir.constant(0u8, width));
-        let wraps = digit.equals(last.resize(width));
-        ir.set_next(digit, steps.select(digit.plus(1).when(!wraps), digit));
-        steps = steps & wraps;
-        digit.resize(32)
-    })
+        let width = last.as_u64().map(bits_for).or(size.operands(Operator::ZExt).map(|[narrow]| narrow.width()));
+        last.resize(width.unwrap_or(32))
+    });
+    let step = |digits: [Expr<'a>; 3], mut moves: Expr<'a>| {
+        [0, 1, 2].map(|axis| {
+            let wraps = digits[axis].equals(lasts[axis]);
+            let next = moves.select(digits[axis].plus(1).when(!wraps), digits[axis]);
+            moves = moves & wraps;
+            next
+        })
+    };
+    let zeros = lasts.map(|last| last.like(0));
+    let start = (1..steps).fold(zeros, |digits, made| step(digits, lead.like((made - 1).into()).below(lead)));
+    let digits =
+        [0, 1, 2].map(|axis| if lasts[axis].as_u64() == Some(0) { zeros[axis] } else { ir.carried(start[axis]) });
+    let next = (0..steps).fold(digits, |digits, _| step(digits, ir.flag(true)));
+    for (digit, next) in digits.into_iter().zip(next).filter(|(digit, _)| digit.as_u64().is_none()) {
+        ir.set_next(digit, next);
+    }
+    digits.map(|digit| digit.resize(32))
 }

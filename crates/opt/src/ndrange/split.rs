@@ -2,14 +2,14 @@
 
 use super::grid::{Grid, Item};
 use super::regions::{Class, Region, Regions};
-use super::{DEFAULT_GROUP_LIMIT, Purpose};
+use super::{DEFAULT_GROUP_LIMIT, Purpose, Ways};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::*;
 use std::collections::BTreeMap;
 
 const MAX_ARRAY_BYTES: u32 = 1 << 30;
 
-pub fn run(kernel: &Kernel, purpose: Purpose, lanes: u32) -> Result<Kernel, Diagnostic> {
+pub fn run(kernel: &Kernel, purpose: Purpose, ways: Ways) -> Result<Kernel, Diagnostic> {
     let mut regions = Regions::of(kernel);
     for at in (0..regions.all.len()).filter(|_| purpose == Purpose::Checking) {
         if let Some(barrier) = regions.all[at].before.filter(|&value| kernel[value].op == Op::Barrier) {
@@ -26,14 +26,15 @@ pub fn run(kernel: &Kernel, purpose: Purpose, lanes: u32) -> Result<Kernel, Diag
     }
     let live = kernel.liveness();
     let knows_its_group = regions.all.len() > 1
+        || ways.units > 1
         || kernel.insts.iter().any(|(value, inst)| {
             let is_local = inst.access().is_some_and(|access| kernel.memories[access.memory].space == Space::Local);
             live[value] && (is_local || matches!(inst.op, Op::WorkId(WorkId::Local | WorkId::Group, _)))
         });
     Ok(kernel.rewritten(|rewriter| {
         let ir = rewriter.new;
-        let arrays = Arrays::new(ir, kernel, &regions, lasting, limit, lanes);
-        Grid::cover(ir, purpose, lanes, knows_its_group, |grid| {
+        let arrays = Arrays::new(ir, kernel, &regions, lasting, limit, ways.lanes);
+        Grid::cover(ir, purpose, ways, knows_its_group, |grid| {
             let memories = ir.kernel().memories.clone();
             for (id, _) in memories.iter().filter(|(_, memory)| knows_its_group && memory.space == Space::Local) {
                 ir.push(Op::Declare(id), &[ir.flag(true)], 0);

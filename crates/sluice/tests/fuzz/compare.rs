@@ -42,7 +42,8 @@ pub fn compare(path: &Path, engines: &[String]) -> Result<(), String> {
         } else {
             let stall_seed = Some(case.stall_seed).filter(|seed| seed % 3 > 0);
 
-            load(&binary, &Settings { target: engine.parse()?, stall_seed, ..settings.clone() })
+            let warm_cycles = Some(1).filter(|_| case.stall_seed.is_multiple_of(8));
+            load(&binary, &Settings { target: engine.parse()?, stall_seed, warm_cycles, ..settings.clone() })
                 .and_then(|executable| results(&executable))
         };
         let found = found.map_err(|error| format!("on {engine}: {error}"))?;

@@ -99,6 +99,10 @@ impl Writer {
                 let lanes = if group % 2 == 0 && self.one_in(2) { ", num_simd_work_items(2)" } else { "" };
                 head = mark(Sort::Statement, format!("__attribute__((reqd_work_group_size({group}, 1, 1){lanes}))\n"));
             }
+            if self.one_in(4) {
+                self.note("compute units");
+                head += &mark(Sort::Statement, format!("__attribute__((num_compute_units({})))\n", self.pick(&[2, 3])));
+            }
             body += "const uint id = get_global_id(1) * get_global_size(0) + get_global_id(0);\n";
             body += "const uint items = get_global_size(0) * get_global_size(1);\n";
         }

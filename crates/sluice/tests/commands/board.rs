@@ -94,3 +94,16 @@ fn the_system_routes_and_packs() {
     let bits = std::fs::read(project.path("built/board/bitstream/board.bit")).unwrap();
     assert!(bits.windows(9).any(|part| part == b"LFE5U-85F") && out.contains("runs at 75 MHz"), "{out}");
 }
+
+#[test]
+fn names_stay_text_and_arrays_get_regions() {
+    let project = Project::with(&[]);
+    let script = r#"name='a b";[exec x]$(y)`z'; cp "$ROOT/tests/report/systolic.cl" "$name.cl"
+        sluice build "$name.cl" --board de10nano -DSIDE=3 -o built
+        sluice export built --system --counters -o system; test -e "system/$name.aocx"; rm system/*.aocx
+        sluice export built --bus axi --quartus --no-compile -o project
+        grep -q 'LL_MEMBER_OF .* -to kernels|u_' project/*.qsf
+        cat system/*.{tcl,dtso} system/rtl/* project/*.{tcl,qsf,sdc,core,h} project/rtl/* | sed "s|//.*||" >code"#;
+    let out = project.run(script).succeeds();
+    assert!(out.contains("profile counters take") && !project.read("code").contains("[exec"), "{out}");
+}

@@ -1,7 +1,6 @@
 //! Room for the compiler's recursion, whatever thread asks for a build.
 
-/// Unrolled kernels make deep expressions. Only the pages that are used take memory.
-pub const STACK_BYTES: usize = 512 << 20;
+pub use sluice_ir::threads::STACK_BYTES;
 
 /// Runs `work` on a thread with [`STACK_BYTES`] of stack. A panic passes to the caller.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {

@@ -64,11 +64,15 @@ impl Binary {
         }
         let copies = program.kernels.iter().map(sluice_opt::channels::replicate).collect::<Result<Vec<_>, _>>();
         let copies = log.check(copies)?.concat();
-        let optimize = |kernel| {
-            let optimized = sluice_opt::optimize_for(purpose, kernel, &mut log.diagnostics);
-            log.check(optimized)
+        let optimized = sluice_ir::threads::map(&copies, |kernel| {
+            let mut warnings = Vec::new();
+            (sluice_opt::optimize_for(purpose, kernel, &mut warnings), warnings)
+        });
+        let check = |(kernel, warnings)| {
+            log.diagnostics.extend(warnings);
+            log.check(kernel)
         };
-        let mut program = Program { kernels: copies.iter().map(optimize).collect::<Option<_>>()?, ..program };
+        let mut program = Program { kernels: optimized.into_iter().map(check).collect::<Option<_>>()?, ..program };
         for kernel in program.kernels.iter_mut().filter(|_| purpose == Purpose::Hardware) {
             let choices = self.tuning.get(&kernel.signature.name);
             choices.into_iter().for_each(|choices| sluice_opt::tuning::finish(kernel, choices));

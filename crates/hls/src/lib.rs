@@ -27,7 +27,7 @@ mod sites;
 mod sizing;
 
 use sluice_board::Board;
-use sluice_ir::{Diagnostic, Operator, Program};
+use sluice_ir::{Diagnostic, Operator, Program, threads};
 use sluice_netlist::interface::Interface;
 use sluice_netlist::{Netlist, UnitKey, Units};
 use sluice_report::Report;
@@ -52,8 +52,8 @@ pub fn compile(name: &str, program: &Program, board: &Board) -> Result<Design, D
     let (own_channels, mut warnings) = (program.channels.len(), Vec::from_iter(launches::refusals(program)));
     let (program, units) = (&*launches::overlap(program), Units::new(board));
     let kernels = ports::arrange(&program.kernels, &board.device);
-    let facts = kernels.iter().map(|kernel| facts::Facts::gather(kernel, board)).collect::<Result<Vec<_>, _>>()?;
-    let mut plans = facts.iter().map(|facts| plan::best(facts, board, &units)).collect::<Result<Vec<_>, _>>()?;
+    let facts = threads::try_map(&kernels, |kernel| facts::Facts::gather(kernel, board))?;
+    let mut plans = threads::try_map(&facts, |facts| plan::best(facts, board, &units))?;
     plans.iter().try_for_each(|plan| refusals::unreachable_interval(plan, program, &mut warnings))?;
     balance::paths(&mut plans, program);
     let mut built = lower::design(program, &plans, board, &units);

@@ -18,6 +18,7 @@ pub mod rtl;
 mod simplify;
 mod source;
 mod standstill;
+pub mod threads;
 mod verify;
 
 pub use builder::Builder;
@@ -31,5 +32,5 @@ pub use num_bigint::BigUint;
 pub use operator::{FloatFormat, Operator};
 pub use rewrite::{Pass, Rewriter};
 pub use source::{Pos, SourceFile, Sources};
-pub use standstill::{Standstill, Wait, WaitCause};
+pub use standstill::{Ended, Standstill, Wait, WaitCause};
 pub use verify::verify;

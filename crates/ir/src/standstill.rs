@@ -1,7 +1,19 @@
 //! What an engine knows when its kernels have stopped moving. The runtime judges whether that is a deadlock.
 
-use crate::{ChannelId, Pos};
+use crate::{ChannelId, Diagnostic, Pos, Stray};
 use cranelift_entity::SecondaryMap;
+
+/// Why an engine has stopped running.
+pub enum Ended {
+    /// `cycles` run from the write that starts it to its interrupt.
+    Finished { kernel: usize, cycles: u64 },
+    /// Every kernel that was running has stopped with it.
+    Strayed { kernel: usize, access: Stray },
+    /// The same, for a finding of `--check` or an I/O channel whose file failed.
+    Faulted(Diagnostic),
+    /// No launch can move. All are still running, and a further launch may free them.
+    Stuck(Standstill),
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Standstill {

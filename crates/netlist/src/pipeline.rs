@@ -6,8 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sluice_board::Board;
 use sluice_ir::{BigUint, Expr, Graph, Operator, Value};
-use std::cell::RefCell;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct UnitKey {
@@ -45,16 +44,17 @@ pub struct Unit {
 /// Builds each distinct unit once.
 pub struct Units<'b> {
     board: &'b Board,
-    built: RefCell<FxHashMap<UnitKey, Arc<Unit>>>,
+    built: Mutex<FxHashMap<UnitKey, Arc<Unit>>>,
 }
 
 impl<'b> Units<'b> {
     pub fn new(board: &'b Board) -> Self {
-        Self { board, built: RefCell::default() }
+        Self { board, built: Mutex::default() }
     }
 
     pub fn get(&self, key: &UnitKey) -> Arc<Unit> {
-        self.built.borrow_mut().entry(key.clone()).or_insert_with(|| Arc::new(build(key, self.board))).clone()
+        let mut built = self.built.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        built.entry(key.clone()).or_insert_with(|| Arc::new(build(key, self.board))).clone()
     }
 
     pub fn timing(&self, key: &UnitKey) -> Timing {

@@ -12,7 +12,7 @@ pub struct RamCost {
 
 pub struct Fabric<'a> {
     /// The cost of a RAM for a memory, from its width in bits and its depth.
-    pub ram: &'a dyn Fn(&Memory, u32, u32) -> RamCost,
+    pub ram: &'a (dyn Fn(&Memory, u32, u32) -> RamCost + Sync),
     pub ram_blocks: u64,
 }
 
@@ -32,7 +32,7 @@ pub fn arrange_memories(kernels: &[Kernel], fabric: &Fabric) -> Vec<Kernel> {
         }
         kernel
     };
-    let mut kernels: Vec<Kernel> = kernels.iter().map(arrange).collect();
+    let mut kernels = sluice_ir::threads::map(kernels, arrange);
     copies::plan(&mut kernels, fabric);
     kernels
 }

@@ -1,16 +1,7 @@
 //! The ways to run a program's kernels.
 
+pub use sluice_ir::Ended;
 use sluice_ir::{ChannelId, Launch};
-#[cfg(feature = "llvm")]
-pub use sluice_sim::Ended;
-
-#[cfg(not(feature = "llvm"))]
-pub enum Ended {
-    Finished { kernel: usize, cycles: u64 },
-    Strayed { kernel: usize, access: sluice_ir::Stray },
-    Faulted(sluice_ir::Diagnostic),
-    Stuck(sluice_ir::Standstill),
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Target {

@@ -15,7 +15,7 @@ mod waves;
 
 pub use circuit::{Circuit, Pins, Shadowed};
 pub use instruments::{Instruments, Recordings};
-pub use machine::{Ended, Machine};
+pub use machine::Machine;
 pub use native::Native;
 pub use profile::Subject;
 pub use watch::Observed;

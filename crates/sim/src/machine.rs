@@ -5,24 +5,12 @@ use crate::standstill::Watch;
 use crate::streams::Streams;
 use crate::{Circuit, Instruments, Pins};
 use sluice_board::Board;
-use sluice_ir::{Diagnostic, Kernel, Launch, Program, Standstill, Stray};
+use sluice_ir::{Ended, Kernel, Launch, Program, Standstill, Stray};
 use sluice_netlist::interface::{ACKNOWLEDGE, DONE, Interface, QUEUE, START};
 use std::collections::VecDeque;
 
 /// The cycles between looks at the files of I/O channels, and for a standstill.
 const SLICE_CYCLES: u64 = 10_000;
-
-/// Why an engine has stopped running.
-pub enum Ended {
-    /// `cycles` run from the write that starts it to its interrupt.
-    Finished { kernel: usize, cycles: u64 },
-    /// Every kernel that was running has stopped with it.
-    Strayed { kernel: usize, access: Stray },
-    /// The same, for a finding of `--check` or an I/O channel whose file failed.
-    Faulted(Diagnostic),
-    /// No launch can move. All are still running, and a further launch may free them.
-    Stuck(Standstill),
-}
 
 pub struct Machine {
     circuit: Box<dyn Circuit>,

@@ -140,9 +140,9 @@ fn the_automatic_clock_weighs_ii_against_speed() {
         printed.split(" us").next().unwrap().rsplit(' ').next().unwrap().parse().unwrap()
     };
     let automatic = microseconds("auto");
-    ["75", "125", "175"].iter().for_each(|clock| assert!(automatic <= microseconds(clock) * 1.02, "{clock}"));
+    ["75", "125", "163"].iter().for_each(|clock| assert!(automatic <= microseconds(clock) * 1.02, "{clock}"));
     project.sluice(0, "build sum.cl -DTYPE=int --board ecp5-ddr --clock auto");
-    assert_eq!(project.json("sum/reports/report.json")["clock_mhz"], 175.0);
+    assert_eq!(project.json("sum/reports/report.json")["clock_mhz"], 163.0);
 }
 
 #[test]

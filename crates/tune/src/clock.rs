@@ -6,7 +6,7 @@ use sluice_ir::{Kernel, Op, Program, Scope};
 use sluice_report::{Place, Report};
 
 /// Tenths of the board's clock. Above these, queues and memory units set the clock whatever the schedule is.
-const TENTHS: std::ops::RangeInclusive<u32> = 4..=14;
+const TENTHS: std::ops::RangeInclusive<u32> = 4..=13;
 /// The iterations that a loop is taken to have if they are not a constant.
 const UNKNOWN_TRIPS: f64 = 1000.0;
 /// A higher clock costs registers, so it must gain this factor.

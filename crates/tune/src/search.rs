@@ -118,14 +118,16 @@ impl<'a> Search<'a> {
         let usual = self.clocks.iter().position(|&clock| clock == self.untouched.binary.clock_mhz).unwrap_or(0);
         let untouched = Point { steps: vec![0; self.knobs.len()], clock: usual, routes: false };
         self.measure([untouched.clone()].into_iter().chain(self.sweep()).collect())?;
-        let start = self.best_clock(&untouched)?;
-        let starts = [Some(self.enabled(&start)), Some(start), self.best(self.measured.keys())];
+        // At a high clock, unrolling tends to cost II, which would end the climb. So the clock comes second.
+        let starts = [Some(self.enabled(&untouched)), Some(untouched.clone()), self.best(self.measured.keys())];
         starts.into_iter().flatten().try_for_each(|start| self.climb(start))?;
         let Some(best) = self.best(self.measured.keys()) else {
             let reason = self.measured[&untouched].as_ref().err().cloned().unwrap_or_default();
             return Err(format!("no candidate is of use; for the untouched source: {reason}"));
         };
-        let retimed = self.best_clock(&best)?;
+        self.try_clocks(&untouched)?;
+        self.try_clocks(&best)?;
+        let retimed = self.best(self.measured.keys()).unwrap_or(best);
         self.climb(retimed)?;
         self.route_finalists()?;
         let routed = self.best(self.measured.keys().filter(|point| point.routes));
@@ -214,15 +216,19 @@ impl<'a> Search<'a> {
         Point { steps: self.knobs.iter().map(step).collect(), ..point.clone() }
     }
 
-    /// A lower clock can gain only by lowering an II.
-    fn best_clock(&mut self, point: &Point) -> Result<Point, String> {
+    /// A lower clock than the highest can gain only if that costs cycles.
+    fn try_clocks(&mut self, point: &Point) -> Result<(), String> {
         let mut points: Vec<_> = (0..self.clocks.len()).map(|clock| Point { clock, ..point.clone() }).collect();
         self.measure(points.last().cloned().into_iter().collect())?;
-        if points.last().and_then(|top| self.result(top)).is_some_and(|top| top.highest_ii == 1) {
+        let most_cycles = self.result(point).map_or(0, |it| it.cycles + it.cycles / 10);
+        if points
+            .last()
+            .and_then(|top| self.result(top))
+            .is_some_and(|top| top.highest_ii == 1 && top.cycles < most_cycles)
+        {
             points.drain(..points.len() - 1);
         }
-        self.measure(points.clone())?;
-        Ok(self.best(points.iter().chain([point])).unwrap_or(point.clone()))
+        self.measure(points)
     }
 
     /// The points that differ in one knob. Two steps up pass a plateau, and a loop unrolled in full is another design.
@@ -272,7 +278,7 @@ impl<'a> Search<'a> {
         }
         finalists.iter_mut().for_each(|point| point.routes = true);
         self.measure(finalists.clone())?;
-        let Some(best) = self.best(&finalists) else { return Ok(()) };
+        let Some(best) = self.best(&finalists).filter(|_| self.effort.finalists > 1) else { return Ok(()) };
         let reached = self.result(&best).map_or(0.0, |it| it.mhz);
         let clock = self.clocks.iter().rposition(|&clock| clock * CLOCK_MISS <= reached).unwrap_or(0);
         self.measure(vec![Point { clock: clock.min(best.clock), ..best }])

@@ -4,8 +4,8 @@ use crate::shapes::{BOARD, Shape, source};
 use crate::timing::{run, sluice};
 use sluice_flow::files;
 
-/// One small budget for all, about a sixteenth of the device's logic, so that each route takes minutes and not hours.
-const BUDGET: &str = "luts=5000,lut_rams=500,ram_blocks=40,dsps=64";
+/// One small budget for all, about a fifteenth of the device's logic, so that each route takes minutes and not hours.
+const BUDGET: &str = "luts=5500,lut_rams=500,ram_blocks=48,dsps=64";
 
 pub fn print(peers: &[&(&str, f64, f64)], routes: bool) {
     crate::print_heading(&[

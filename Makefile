@@ -89,6 +89,7 @@ slurm-test:
 # Every kernel test under Verilator, and on each kind of the simulator's code.
 test-rtl: setup
 	cargo test --locked -p sluice --test kernels -- --include-ignored ::rtl
+	cargo test --locked -p sluice --test commands -- --ignored cxx::
 	cargo test --locked -p sluice --test simulator -- --ignored
 
 # BENCH may name parts and kernels, and have `--no-route`.

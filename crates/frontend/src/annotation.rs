@@ -86,12 +86,16 @@ impl<'a> Translator<'a> {
     fn member_marker(&self, memory: MemoryId, mut pointer: Val<'a>, pos: Pos) -> Option<Attribute> {
         let object = self.objects.iter().find(|&(_, &id)| id == memory)?.0;
         let ty = (object.is_global_variable() || object.opcode().is_some()).then(|| object.pointee_type())?;
+        // A `device_global` is no member of its own.
+        let is_wrapped = object.is_global_variable() && crate::cxx::hidden_bytes(*object) > 0;
+        let ty = if is_wrapped { ty.member(0) } else { ty };
         let offset = self.values.get(&pointer)?[0].as_u64().filter(|_| ty.kind() == TypeKind::LLVMStructTypeKind)?;
         let field = (0..ty.count() as u32).rfind(|&field| self.module.field_offset(ty, field) <= offset)?;
         while pointer.callee().is_some() {
             pointer = pointer.operand(0);
         }
-        let name = Some(pointer.name()).filter(|name| !name.is_empty() && pointer != *object);
+        let name =
+            pointer.name().split('.').next().map(String::from).filter(|name| !name.is_empty() && pointer != *object);
         let (start, bytes) = (self.module.field_offset(ty, field), self.module.size_of(ty.member(field)));
         Some(Attribute {
             name: "member".into(),

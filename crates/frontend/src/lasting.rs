@@ -1,5 +1,5 @@
-//! Variables that keep their value between launches. Each is a memory of the one kernel that uses it, so every attribute
-//! and optimisation applies.
+//! Variables that keep their value between launches. Each is a memory of the kernel that uses it, so every attribute
+//! and optimisation applies. One that several kernels use is a buffer.
 
 use crate::annotation;
 use crate::llvm::Val;
@@ -16,20 +16,43 @@ pub fn is_writable(value: Val) -> bool {
 }
 
 impl<'a> Translator<'a> {
-    /// Makes each variable that is kept in global memory the buffer that the host passes for it.
-    pub fn bind_shared_variables(&mut self) {
+    /// Makes each variable that is kept in global memory the buffer that is passed for it.
+    pub fn bind_shared_variables(&mut self) -> Result<()> {
+        let mut shared = Vec::new();
         for call in self.function.all_instructions().filter(|call| call.calls(IN_BUFFER)) {
             self.objects.insert(call.operand(0), self.objects[&call.operand(1)]);
-            for attribute in annotation::of_global(self.module, call.operand(0), &mut self.log.sources).0 {
-                let message = format!("`{}` has no effect, because this variable is in global memory", attribute.name);
-                self.log.report(Diagnostic::warning(
-                    "no-effect",
-                    attribute.pos,
-                    message,
-                    "use it in one single work-item kernel only",
-                ));
+            shared.push(call.operand(0));
+        }
+        for variable in self.module.globals().filter(|&it| is_writable(it) && it.ty().address_space() == GLOBAL) {
+            let users = kernels_using(variable);
+            if users.contains(&self.function) && users.iter().any(|&user| user != self.function) {
+                self.share(variable)?;
+                shared.push(variable);
             }
         }
+        for variable in shared {
+            for attribute in annotation::of_global(self.module, variable, &mut self.log.sources).0 {
+                let message = format!("`{}` has no effect, because this variable is in global memory", attribute.name);
+                let fix = "use it in one single work-item kernel only";
+                self.log.report(Diagnostic::warning("no-effect", attribute.pos, message, fix));
+            }
+        }
+        Ok(())
+    }
+
+    /// Kernels cannot share on-chip memory, so an OpenCL variable that several use gets a hidden parameter.
+    fn share(&mut self, variable: Val<'a>) -> Result<()> {
+        self.pointer_to(variable)?;
+        let Kernel { signature, memories, .. } = &mut *self.ir.kernel_mut();
+        let memory = &mut memories[self.objects[&variable]];
+        if signature.attributes.get("autorun").is_some() {
+            let message = format!("an autorun kernel cannot share `{}` with another kernel", memory.name);
+            return Err(Diagnostic::error("unsupported", memory.pos, message, "send its value through a channel"));
+        }
+        let space = Space::Global { param: signature.params.len() as u32, restrict: true };
+        signature.params.push(Param::shared(variable.name(), memory.space.contents().unwrap_or_default()));
+        *memory = Memory { space, bytes: 0, attributes: Attributes::default(), ..memory.clone() };
+        Ok(())
     }
 
     /// `memory` is the variable as it is declared.
@@ -50,34 +73,22 @@ impl<'a> Translator<'a> {
         Ok(Memory { space: Space::Lasting(initial.into()), ..memory })
     }
 
-    /// Comes once the body has added the attributes of members.
-    pub fn check_lasting(&mut self) -> Result<()> {
-        let (ir, mut variables) = (self.ir, Vec::from_iter(self.objects.iter().map(|(&object, &id)| (id, object))));
-        variables.retain(|&(id, _)| ir.kernel().memories[id].is_lasting());
-        variables.sort_by_key(|&(id, _)| id);
-        let accesses = ir.kernel().accesses();
-        for (id, variable) in variables {
-            let memory = &mut ir.kernel_mut().memories[id];
+    /// Comes once the body has added the attributes that types and members ask for.
+    pub fn drop_copies_of_lasting(&mut self) {
+        for memory in self.ir.kernel_mut().memories.values_mut().filter(|memory| memory.is_lasting()) {
             if let Some(at) = memory.attributes.0.iter().position(|attribute| attribute.name == "private_copies") {
                 let message = format!("`{}` lasts between launches, so it has one value and one copy", memory.name);
                 let pos = memory.attributes.0.remove(at).pos;
                 self.log.report(Diagnostic::warning("no-effect", pos, message, "remove `private_copies`"));
             }
-            if let Some(other) = other_kernel(variable, self.function).filter(|_| !accesses[id].is_empty()) {
-                let message = format!("two kernels use `{}`, which lasts between launches inside one", memory.name);
-                let fix = "pass it in a buffer, or send its value through a channel";
-                return Err(Diagnostic::error("unsupported", memory.pos, message, fix)
-                    .with_note(self.function.pos(&mut self.log.sources), "this kernel uses it")
-                    .with_note(other.pos(&mut self.log.sources), "and so does this"));
-            }
         }
-        Ok(())
     }
 }
 
-fn other_kernel<'m>(value: Val<'m>, own: Val<'m>) -> Option<Val<'m>> {
-    value.users().find_map(|user| match user.function() {
-        Some(function) => (function != own && function.is_kernel()).then_some(function),
-        None => user.opcode().and_then(|_| other_kernel(user, own)),
-    })
+fn kernels_using(value: Val<'_>) -> Vec<Val<'_>> {
+    let through = |user| match Val::function(user) {
+        Some(function) => vec![function],
+        None => user.opcode().map(|_| kernels_using(user)).unwrap_or_default(),
+    };
+    value.users().flat_map(through).filter(|function| function.is_kernel()).collect()
 }

@@ -67,9 +67,9 @@ pub fn translate(
             .collect(),
     };
     translator.bind_params(annotated)?;
-    translator.bind_shared_variables();
+    translator.bind_shared_variables()?;
     translator.region(None)?;
-    translator.check_lasting()?;
+    translator.drop_copies_of_lasting();
     translator.list_split_arrays();
     translator.warn_of_unused_pragmas();
     translator.order_shared_accesses();

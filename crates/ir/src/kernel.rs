@@ -119,7 +119,8 @@ impl Signature {
 impl Signature {
     /// The parameters that the source declares and a host sets.
     pub fn host_params(&self) -> &[Param] {
-        &self.params[..self.params.len() - usize::from(!self.prints.is_empty())]
+        let first_shared = self.params.iter().position(|param| param.qualifiers == SHARED);
+        &self.params[..first_shared.unwrap_or(self.params.len() - usize::from(!self.prints.is_empty()))]
     }
 }
 
@@ -130,6 +131,23 @@ pub struct Param {
     /// The type and its qualifiers as written in the source.
     pub type_name: String,
     pub qualifiers: String,
+}
+
+const SHARED: &str = "shared between kernels";
+
+impl Param {
+    /// The buffer of a variable that several kernels use. These follow the host's parameters, and the runtime sets them.
+    pub fn shared(name: String, initial: &[u8]) -> Self {
+        let type_name = format!("char[{}] = {:#x}", initial.len(), BigUint::from_bytes_le(initial));
+        Self { name, kind: ParamKind::Global, type_name, qualifiers: SHARED.into() }
+    }
+
+    /// The bytes of a shared variable, and its initial value as a little-endian number.
+    pub fn as_shared(&self) -> Option<(u64, BigUint)> {
+        let described = self.type_name.strip_prefix("char[").filter(|_| self.qualifiers == SHARED)?;
+        let (bytes, initial) = described.split_once("] = 0x")?;
+        Some((bytes.parse().ok()?, BigUint::parse_bytes(initial.as_bytes(), 16)?))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,6 +6,7 @@ use crate::device::lock;
 use crate::memory::Allocator;
 use crate::pipe::Connections;
 use crate::printing::Printout;
+use crate::shared::SharedVariables;
 use crate::{Action, Ended, Event, Executable, Job, Status};
 use memmap2::MmapMut;
 use sluice_ir::{Diagnostic, Standstill};
@@ -45,6 +46,7 @@ pub(crate) struct Chip {
     pub has_faulted: bool,
     /// Whether the host may yet launch a kernel that others wait for.
     pub expects_more: bool,
+    shared: SharedVariables,
     nanoseconds: f64,
     slice: u64,
     /// For each kernel, the launches that wait only for it to be free. No line is empty.
@@ -88,6 +90,7 @@ impl Chip {
             before_printing,
             has_faulted: false,
             expects_more: true,
+            shared: SharedVariables::default(),
             nanoseconds: 1.0,
             slice: SHORTEST_SLICE,
             lines,
@@ -170,10 +173,11 @@ impl Chip {
     }
 
     fn start(&mut self, mut job: Job, ticket: Ticket) {
+        let has_room = self.shared.attach(&mut job, &self.allocator, &mut self.memory).is_some();
         let prints = !job.signature().prints.is_empty();
         let printout = prints.then(|| Printout::attach(&mut job, &self.allocator, &mut self.memory)).flatten();
-        if prints && printout.is_none() {
-            eprintln!("error: device memory has no room for what kernel `{}` prints", job.signature().name);
+        if !has_room || prints && printout.is_none() {
+            eprintln!("error: device memory has no room for what kernel `{}` prints or shares", job.signature().name);
             self.has_faulted = true;
             return self.end(ticket, Status::Failed);
         }

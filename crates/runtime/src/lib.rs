@@ -12,6 +12,7 @@ mod pipe;
 mod printing;
 mod program;
 mod settings;
+mod shared;
 
 #[cfg(feature = "llvm")]
 mod compiled;

@@ -91,6 +91,8 @@ pub fn members(module: &Module, function: Val, closure: Val, attributes: &Attrib
         }
         members.push(Member { name, at, kind, field: (index.unwrap_or(usize::MAX), start), wishes });
     });
+    // An empty class has one byte, which holds nothing.
+    members.retain(|_| !fields.is_empty() || module.size_of(ty) > 1 || ty.member(0).count() > 0);
     members
 }
 

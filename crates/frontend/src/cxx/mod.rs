@@ -13,6 +13,7 @@ mod state;
 
 pub use compile::{QUIET, compiler, for_host, is_source, is_unit, preprocess};
 pub use precompile::Cache;
+pub use respell::with_components;
 
 pub(crate) use closure::LOCAL_TYPE;
 pub(crate) use interface::BOUNDARY;

@@ -71,6 +71,31 @@ pub fn without_macros(text: &str) -> String {
     output
 }
 
+/// Writes `component` before the user's definitions of the functions of these names.
+pub fn with_components(unit: String, names: &[String]) -> String {
+    if names.is_empty() {
+        return unit;
+    }
+    let mut sources = Sources::default();
+    let (libraries, tokens) = (library_files(&unit, &mut sources), tokenize(&unit, &mut sources));
+    let is_definition = |&at: &usize| {
+        let end = tokens.get(at + 1).filter(|next| next.text == "(").and_then(|_| closing(&tokens, at + 1));
+        let is_marked = declaration_so_far(&tokens[..at]).iter().any(|token| token.text == COMPONENT);
+        end.and_then(|end| tokens.get(end + 1)).is_some_and(|next| next.text == "{") && !is_marked
+    };
+    let is_named =
+        |&at: &usize| names.iter().any(|it| it == tokens[at].text) && !libraries.contains(&tokens[at].pos.file);
+    let mut marked = unit.clone();
+    for at in (0..tokens.len()).rev().filter(is_named).filter(is_definition) {
+        marked.insert_str(tokens[at].start, &format!(" {COMPONENT} "));
+    }
+    marked
+}
+
+fn declaration_so_far<'t, 'a>(before: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    before.rsplit(|token| matches!(token.text, ";" | "{" | "}")).next().unwrap_or_default()
+}
+
 /// The files that line markers flag as system headers.
 pub fn library_files(unit: &str, sources: &mut Sources) -> FxHashSet<u32> {
     let is_flagged = |line: &&str| line.starts_with("# ") && (line.ends_with(" 3") || line.ends_with(" 3 4"));
@@ -280,7 +305,7 @@ fn declared_name<'a>(param: &[Token<'a>]) -> Option<&'a str> {
 
 /// `<A, B>`, if the declaration that `before` ends in starts as `template <int A, class B>`.
 fn template_arguments(before: &[Token]) -> String {
-    let own = before.rsplit(|token| matches!(token.text, ";" | "{" | "}")).next().unwrap_or_default();
+    let own = declaration_so_far(before);
     let Some(start) = own.iter().position(|token| token.text == "template") else { return String::new() };
     let mut depth = 0;
     let is_inside = |token: &&Token| {

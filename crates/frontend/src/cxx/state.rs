@@ -60,7 +60,9 @@ pub fn place<'m>(
         (variable.source_name().unwrap_or_default(), annotation::of_global(module, variable, sources));
     let is_hosts = is_used_outside(variable, user.functions);
     if !is_device_global(variable) {
-        if !is_hosts || attributes.get("channel").is_some() {
+        // Each component or task has its own copy of a function's `static` variable.
+        let is_private = user.is_alone || variable.name().starts_with("_ZZ");
+        if !is_hosts && is_private || attributes.get("channel").is_some() {
             return Ok(None);
         }
         // The kernel would have a copy of its own, and miss what the host wrote.
@@ -191,7 +193,7 @@ impl<'a> Translator<'a> {
             // What is not the whole variable, or an element of it, is a member of a struct.
             let start = start.filter(|_| bytes < memory.bytes.into() && memory.strides.is_empty());
             let member = start.map(|start| Attribute {
-                texts: vec![start.to_string()],
+                texts: vec![format!("byte{start}")],
                 ..marker::attribute("member", vec![start as i64, bytes, 0], memory.pos)
             });
             if !memory.is_global() {

@@ -32,10 +32,17 @@ impl ShiftRegister {
         if line.side != 0 {
             layout::mark_shift_register(&mut kernel.memories[array]);
         }
-        let part = Memory { space: Space::Private, strides: Vec::new(), ..kernel.memories[array].clone() };
+        let mut whole = kernel.memories[array].clone();
+        // The cursors say which words of a ring have been written, so a reset need not clear any.
+        whole.attributes.0.retain(|attribute| !attribute.name.starts_with("init_on_"));
+        let part = |bytes: u32| {
+            let space =
+                if whole.is_lasting() { Space::Lasting(vec![0; bytes as usize].into()) } else { Space::Private };
+            Memory { space, bytes, strides: Vec::new(), ..whole.clone() }
+        };
         let (mut cursors, mut rings, mut words) = (FxHashMap::default(), FxHashMap::default(), 0);
         for (&cell, gap) in &line.gaps {
-            let mut ring = Memory { bytes: gap.ring_words() as u32 * line.word, ..part.clone() };
+            let mut ring = part(gap.ring_words() as u32 * line.word);
             layout::mark_delay_line(&mut ring);
             let cursor = *cursors.entry((gap.length, &gap.users)).or_insert_with(|| {
                 words += gap.rings + 1;
@@ -48,7 +55,7 @@ impl ShiftRegister {
         }
         kernel.memories[array].attributes.0.retain(|attribute| attribute.name != "memory");
         let attributes = kernel.memories[array].attributes.clone();
-        let cursors = kernel.memories.push(Memory { bytes: words * CURSOR_BYTES, attributes, ..part });
+        let cursors = kernel.memories.push(Memory { attributes, ..part(words * CURSOR_BYTES) });
         Self { array, cursors, line, rings }
     }
 

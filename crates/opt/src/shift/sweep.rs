@@ -48,8 +48,14 @@ pub fn is_promising(kernel: &Kernel, id: LoopId, count: u64) -> bool {
 }
 
 pub fn can_shift(kernel: &Kernel, access: Access) -> bool {
-    let space = &kernel.memories[access.memory].space;
-    !access.ordered && (*space == Space::Private || *space == Space::Local && !kernel.signature.is_ndrange)
+    let suits = match &kernel.memories[access.memory].space {
+        Space::Private => true,
+        Space::Local => !kernel.signature.is_ndrange,
+        // A ring starts as if it had been filled with one value.
+        Space::Lasting(initial) => !kernel.signature.is_ndrange && initial.iter().all(|&byte| byte == 0),
+        _ => false,
+    };
+    suits && !access.ordered
 }
 
 /// The words that an access goes through: the first, and a step and count for each loop, innermost first.

@@ -64,8 +64,8 @@ template <class Name, class T, std::size_t Capacity = 0> using pipe = sluice::pi
 
 template <class Result, class... Parameters, class... Given>
 void ihc_hls_enqueue(Result *result, Result (*function)(Parameters...), Given &&...given) {
-    auto call = std::bind(function, sluice::kept<Parameters>(given)...);
-    sluice::enqueued.push_back({(void *)function, result, [=]() mutable {
+    auto call = [function, all = std::make_tuple(sluice::kept<Parameters>(given)...)] { return std::apply(function, all); };
+    sluice::enqueued.push_back({(void *)function, result, [=] {
         // A function that is no component leaves this set, and gives its result at once.
         if constexpr (std::is_void_v<Result>) call();
         else if (Result value = call(); result && sluice::deferred.endings) *result = value;

@@ -116,7 +116,10 @@ template <class T, int D, bool IsRanged = false, class Base = buffer_base> class
             else return row<1>{first + index * stride, 1};
         }
     };
-    T *first() const { return static_cast<T *>(base.start) + linear(get_offset(), sizes); }
+    T *first() const {
+        if constexpr (IsRanged) return static_cast<T *>(base.start) + linear(part.offset, sizes);
+        else return static_cast<T *>(base.start);
+    }
 
 public:
     using value_type = T;

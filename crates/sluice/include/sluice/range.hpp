@@ -40,7 +40,9 @@ template <int D = 1> struct range : sluice::extents<range<D>, D> {
 template <class... S, sluice::if_sizes<S...> = 0> range(S...) -> range<sizeof...(S)>;
 
 template <int D = 1> struct id : sluice::extents<id<D>, D> {
-    template <class... S, sluice::if_sizes<S...> = 0, class = std::enable_if_t<sizeof...(S) == D || sizeof...(S) == 0>>
+    // Clang would zero an empty list with a loop.
+    id() : id(id::ask([](unsigned) { return 0; })) {}
+    template <class... S, sluice::if_sizes<S...> = 0, class = std::enable_if_t<sizeof...(S) == D>>
     id(S... indices) : sluice::extents<id, D>{{std::size_t(indices)...}} {}
     operator std::conditional_t<D == 1, std::size_t, sluice::not_a_number *>() const { return (*this)[0]; }
 };

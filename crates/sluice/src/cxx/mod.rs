@@ -47,7 +47,7 @@ pub fn run(dialect: Dialect, Words { words }: Words) -> Outcome {
                 .unwrap_or_else(|| Path::new(word.file_name().unwrap_or_default()).with_extension("o")),
             _ => scratch.path().join(format!("{number}.o")),
         };
-        compile(&word, &flags, &object, scratch.path())?;
+        compile(&word, &flags, &invocation.components, &object, scratch.path())?;
         linked.push(object);
     }
     match invocation.goal {
@@ -77,9 +77,9 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", text.bytes().map(|byte| format!("\\{byte:03o}")).collect::<String>())
 }
 
-fn compile(source: &Path, flags: &[String], object: &Path, scratch: &Path) -> Outcome {
+fn compile(source: &Path, flags: &[String], components: &[String], object: &Path, scratch: &Path) -> Outcome {
     let mut log = Log::default();
-    let unit = checked(cxx::preprocess(source, flags, &mut log), &mut log)?;
+    let unit = cxx::with_components(checked(cxx::preprocess(source, flags, &mut log), &mut log)?, components);
     // The link reports what there is to say about attributes.
     let for_preprocessor = |flag: &&String| ["-D", "-U", "-I", "-i", "-M"].iter().any(|start| flag.starts_with(start));
     let flags = flags.iter().filter(|flag| !for_preprocessor(flag)).cloned();

@@ -50,6 +50,8 @@ pub struct Invocation {
     pub flags: Vec<String>,
     pub board: BoardArguments,
     pub makes_hardware: bool,
+    /// The functions that `--component` names.
+    pub components: Vec<String>,
     reassociates: bool,
     kept: Vec<String>,
 }
@@ -83,7 +85,8 @@ impl Invocation {
                 "-fsycl-link" if joined != Some("image") => (it.goal, it.makes_hardware) = (Goal::Report, true),
                 "-fsycl-link" => it.goal = Goal::Image,
                 "--component" => {
-                    return Err("`--component` is not supported; write `component` before the function".into());
+                    it.components.extend(value()?.split(',').map(String::from));
+                    it.flags.push("-includeHLS/hls.h".into());
                 }
                 "-Xshardware" | "-Xssimulation" => it.makes_hardware = true,
                 "--board" => it.board.board = Some(value()?),

@@ -37,7 +37,9 @@ fn obeys_attributes(report: &str) {
 
 #[test]
 fn buffers_pointers_and_pipes() {
-    prints_on("c++", "basics", &["emu", "sim"], "1\n51 15001\n285\n89700\n");
+    let project = prints_on("c++ -Xssimulation", "basics", &["emu", "sim"], "1\n51 15001\n285\n89700\n");
+    let report = project.read("p.prj/reports/report.json");
+    assert!(!report.contains("\"retval\""), "an accessor leaves a temporary behind");
 }
 
 #[test]
@@ -79,6 +81,8 @@ fn each_attribute_shapes_a_device_global() {
         ("in_lut_ram", "implementation", json!("lut_ram")),
         ("in_block_ram", "implementation", json!("block_ram")),
         ("typed", "implementation", json!("block_ram")),
+        ("mixed.byte0", "implementation", json!("block_ram")),
+        ("mixed.small", "implementation", json!("registers")),
         ("typed", "banks", json!(2)),
         ("banked", "banks", json!(4)),
         ("banked", "bank_width_bits", json!(16)),
@@ -121,9 +125,11 @@ fn launches_overlap_up_to_the_recurrence() {
 
 #[test]
 fn components_have_the_vendors_ports() {
-    const CALLS: &str = "93 87 -5\n10 2 4 8\n1< 4 9\n68";
+    const CALLS: &str = "93 87 -5\n10 2 4 8\n1< 4 9\n298 304 1\n68";
     let project = prints_on("i++ -march=CycloneV", "components", &["emu"], &format!("{CALLS} 0 70 -5\n"));
     assert_eq!(project.run("./p").succeeds(), format!("{CALLS} 1 69 100\n"));
+    let report: Value = serde_json::from_str(&project.read("p.prj/reports/report.json")).unwrap();
+    assert_eq!(row(&report["memories"], "line")["implementation"], "block_ram");
     let bench = r#"iverilog -o bench "$ROOT/crates/sluice/tests/cxx/ports.v" p.prj/components/{accumulate,packet}/*.v; vvp bench"#;
     let printed = project.run(bench).succeeds();
     assert!(printed.starts_with("1 1 0\n4 0 0\n9 0 1\n200 calls in 200 cycles\ntotal -700\n"), "{printed}");
@@ -177,4 +183,26 @@ fn a_capture_that_cannot_be_copied_is_one_error() {
     let ran = Project::with(&[("a.cpp", source)]).run("sluice c++ a.cpp");
     assert!(ran.errors.starts_with("a.cpp:4:") && ran.errors.matches("error:").count() == 1, "{}", ran.errors);
     ran.fails(1, &["copied byte by byte"]);
+}
+
+#[test]
+fn kernels_share_a_program_scope_variable() {
+    let source = "global int table[4] = {1, 2};\nkernel void set(int x) { table[2] += x; }\n\
+        kernel void get(global int *out) { printf(\"%d\\n\", *out = table[1] + table[2]); }\n";
+    let project = Project::with(&[("a.cl", source)]);
+    for engine in ["emu", "sim"] {
+        let printed = project.run(&format!("sluice run a.cl set 30 then set 400 then get 'i32[1]=zero' --on {engine}"));
+        assert!(printed.succeeds().starts_with("432\n"), "on {engine}");
+    }
+}
+
+#[test]
+fn an_image_is_linked_later_and_an_option_names_a_component() {
+    let main = "#include <cstdio>\nint next(int);\nint main() { next(2); std::printf(\"%d\\n\", next(3)); }\n";
+    let project = Project::with(&[("a.cpp", "int next(int by) { static int n; return n += by; }\n"), ("b.cpp", main)]);
+    project
+        .run("sluice i++ --component next -fsycl-link=image a.cpp -o a.a; sluice i++ -march=Arria10 b.cpp a.a -o p")
+        .succeeds();
+    assert!(project.read("p.prj/components/next/next.v").contains("returndata"));
+    assert_eq!(project.run("./p").succeeds(), "5\n");
 }

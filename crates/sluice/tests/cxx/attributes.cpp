@@ -19,6 +19,11 @@ static [[intel::fpga_memory("MLAB")]] device_global<int[256]> in_lut_ram;
 [[intel::doublepump]] device_global<int[256]> pumped;
 [[intel::private_copies(2)]] device_global<int[256]> copied;
 device_global<fpga_datapath<int[16]>> datapath;
+struct Mixed {
+    fpga_mem<int[64], decltype(properties(resource_block_ram))> large;
+    [[intel::fpga_register]] int small[8];
+};
+device_global<Mixed> mixed;
 device_global<fpga_mem<int[64], decltype(properties(resource_block_ram, num_banks<2>))>> typed;
 device_global<int[64], decltype(properties(device_image_scope, host_access_read, init_mode_reset))> watched{10, 20, 30};
 device_global<short[32], decltype(properties(host_access_write))> weights;
@@ -35,7 +40,7 @@ int main() {
              int next = at + 1, far = at * 5;
              int total = ++in_registers[at] + ++in_memory + ++in_lut_ram[at] + ++in_block_ram[at] + ++banked[at] + ++wide[at] +
                     ++by_bits[at] + ++rounded[at] + ++first[at] + ++second[at] + ++pumped[at] + ++copied[at] + ++datapath.get()[at] +
-                    ++typed.get()[at] + ++watched[at] + weights[at] + scratch[far];
+                    ++typed.get()[at] + ++mixed->large[at] - ++mixed->small[at] + ++watched[at] + weights[at] + scratch[far];
              for (int i = 0; i < next; i++) total += single[i] + single[far + i];
              for (int i = 0; i < next; i++) total += replicated[i] + replicated[far + i];
              *sum = total;

@@ -1,4 +1,4 @@
-// Pointers, templates, tasks, packets, queued calls and a reset.
+// Pointers, a delay line, templates, tasks, packets, queued calls and a reset.
 #include <HLS/ac_int.h>
 #include <HLS/hls.h>
 
@@ -11,6 +11,20 @@ component int count(int at) {
     static int on_reset[64] = {5, 6};
     static int on_powerup[64] hls_init_on_powerup = {50, 60};
     return ++on_reset[at] + ++on_powerup[at];
+}
+
+component int delay(int x) {
+    static int line[300];
+#pragma unroll
+    for (int i = 299; i > 0; i--) line[i] = line[i - 1];
+    line[0] = x;
+    return line[299] + line[1];
+}
+
+component bool has_word(ihc::stream_in<int> &words) {
+    bool found;
+    words.tryRead(found);
+    return found;
 }
 
 template <int Factor> component void scale(const int *from, int *to, hls_stable_argument int n) {
@@ -49,6 +63,13 @@ int main() {
         int value = out.read(sop, eop);
         printf("%d%s", value, eop ? "\n" : sop ? "< " : " ");
     }
+
+    int delayed[302];
+    for (int call = 0; call < 302; call++) ihc_hls_enqueue(&delayed[call], &delay, call + 1);
+    ihc_hls_component_run_all(delay);
+    ihc::stream_in<int> words;
+    words.write(1);
+    printf("%d %d %d\n", delayed[298], delayed[301], has_word(words));
 
     printf("%d ", count(1));
     int was_reset = ihc_hls_sim_reset();

@@ -1,0 +1,7 @@
+global int last __attribute__((register));
+global int seen[64] __attribute__((memory("BLOCK_RAM"), numbanks(2))) = {1, 2, 3};
+
+kernel void lasting(global int *out, int x) {
+    last = (last + x) >> 1;
+    *out = seen[x & 63] += last;
+}

@@ -1,5 +1,7 @@
 //! Turns on-chip arrays into plain values: those with constant indices, tiny ones, and those marked `register`.
 
+use crate::affine::Affine;
+use crate::banks::Usage;
 use crate::{attributes, layout};
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
@@ -10,6 +12,7 @@ pub const MAX_INDEXED_WORDS: u32 = 4;
 
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let (mut words, mut folds) = (FxHashMap::default(), false);
+    let (affine, mut reaches) = (Affine::new(kernel), FxHashMap::default());
     for (id, accesses) in
         kernel.accesses().iter().filter(|(id, accesses)| !accesses.is_empty() && !kernel.memories[*id].is_global())
     {
@@ -19,13 +22,16 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
         let is_done = layout::is_state_register(memory) && !kernel.signature.is_endless();
         if memory.attributes.get("register").is_some() || suits && !attributes::wants_ram(memory) && !is_done {
             words.insert(id, word);
+            if !accesses.iter().all(is_fixed) {
+                reaches.extend(Reach::of_each(&Usage::new(&affine, memory, accesses)));
+            }
         }
         folds |= matches!(memory.space, Space::Constant(_)) && accesses.iter().any(is_fixed);
     }
     (folds || !words.is_empty()).then(|| {
         let promoted: Vec<_> =
             kernel.memories.iter().filter(|(id, _)| words.contains_key(id)).map(|(_, memory)| memory.clone()).collect();
-        let mut new = kernel.rewritten(|rewriter| Promote { words, cells: BTreeMap::new() }.launch(rewriter));
+        let mut new = kernel.rewritten(|rewriter| Promote { words, reaches, cells: BTreeMap::new() }.launch(rewriter));
         new.promoted.extend(promoted);
         new
     })
@@ -36,6 +42,8 @@ type Cell = (MemoryId, u32);
 
 struct Promote<'a> {
     words: FxHashMap<MemoryId, u32>,
+    /// For the accesses of arrays that have a computed index.
+    reaches: FxHashMap<Value, Reach>,
     /// What each cell that has been written holds now.
     cells: BTreeMap<Cell, Expr<'a>>,
 }
@@ -50,15 +58,16 @@ impl<'a> Pass<'a> for Promote<'a> {
                 let (offset, word) = (rewriter.get(kernel[value].args[1]), kernel.access_bytes(value));
                 let is_table = matches!(kernel.memories[memory].space, Space::Constant(_));
                 if self.words.contains_key(&memory) || is_table && offset.as_constant().is_some() {
-                    let choices: Vec<_> = reachable(kernel, memory, word, offset.as_u64())
-                        .map(|cell| self.read(ir, cell, word))
-                        .collect();
+                    let reach = offset
+                        .as_u64()
+                        .map_or_else(|| self.reaches[&value], |offset| Reach::only(kernel, value, offset));
+                    let choices: Vec<_> = reach.cells(memory).map(|cell| self.read(ir, cell, word)).collect();
                     rewriter.set(
                         value,
                         if choices.is_empty() {
                             ir.constant(0u8, word * 8)
                         } else {
-                            offset.above(word.ilog2()).pick(&choices)
+                            reach.index(offset).pick(&choices)
                         },
                     );
                 } else {
@@ -67,10 +76,10 @@ impl<'a> Pass<'a> for Promote<'a> {
             }
             Op::Store(Access { memory, .. }) if self.words.contains_key(&memory) => {
                 let (args, word) = (rewriter.args(value), self.words[&memory]);
-                let index = args[1].above(word.ilog2()).resize(bits_for((kernel.memories[memory].bytes / word).into()));
-                for cell in reachable(kernel, memory, word, args[1].as_u64()) {
-                    let written =
-                        (args[0] & index.is((cell.1 / word).into())).select(args[2], self.read(ir, cell, word));
+                let reach = self.reach(kernel, value);
+                let index = reach.index(args[1]).resize(bits_for(reach.count.into()));
+                for (cell, at) in reach.cells(memory).zip(0..) {
+                    let written = (args[0] & index.is(at)).select(args[2], self.read(ir, cell, word));
                     self.cells.insert(cell, written);
                 }
             }
@@ -79,14 +88,50 @@ impl<'a> Pass<'a> for Promote<'a> {
     }
 }
 
-/// The cells that an access can touch.
-fn reachable(kernel: &Kernel, memory: MemoryId, word: u32, offset: Option<u64>) -> impl Iterator<Item = Cell> + use<> {
-    let words = u64::from(kernel.memories[memory].bytes / word);
-    let indices = offset.map_or(0..words, |offset| offset / u64::from(word)..(offset / u64::from(word) + 1).min(words));
-    indices.map(move |index| (memory, index as u32 * word))
+/// The evenly spaced cells that an access can touch.
+#[derive(Clone, Copy)]
+struct Reach {
+    first: u32,
+    /// A power of two.
+    step: u32,
+    count: u32,
+}
+
+impl Reach {
+    fn only(kernel: &Kernel, access: Value, offset: u64) -> Self {
+        let (memory, word) = (kernel[access].access().expect("it is an access").memory, kernel.access_bytes(access));
+        let is_inside = offset + u64::from(word) <= kernel.memories[memory].bytes.into();
+        Self { first: offset as u32 / word * word, step: word, count: is_inside.into() }
+    }
+
+    fn of_each(usage: &Usage) -> impl Iterator<Item = (Value, Self)> {
+        usage.accesses.iter().map(|&(value, family, constant)| {
+            let (family, word) = (&usage.families[family], i64::from(usage.word));
+            let (least, most) = usage.affine.range(&family.variable).unwrap_or(family.inside);
+            let (low, high) = (least.max(family.inside.0) + constant, most.min(family.inside.1) + constant);
+            let step = (1 << family.variable.granularity().trailing_zeros().min(30)).max(word);
+            let first = low + (constant / word * word - low).rem_euclid(step);
+            let count = ((high - first).div_euclid(step) + 1).max(0);
+            (value, Self { first: first as u32, step: step as u32, count: count as u32 })
+        })
+    }
+
+    fn cells(self, memory: MemoryId) -> impl Iterator<Item = Cell> {
+        (0..self.count).map(move |at| (memory, self.first + at * self.step))
+    }
+
+    fn index(self, offset: Expr) -> Expr {
+        offset.plus(-i64::from(self.first)).above(self.step.ilog2())
+    }
 }
 
 impl<'a> Promote<'a> {
+    fn reach(&self, kernel: &Kernel, access: Value) -> Reach {
+        kernel
+            .constant_u64(kernel[access].args[1])
+            .map_or_else(|| self.reaches[&access], |offset| Reach::only(kernel, access, offset))
+    }
+
     fn read(&self, ir: &'a Builder, cell: Cell, word: u32) -> Expr<'a> {
         let space = ir.kernel().memories[cell.0].space.clone();
         let initial = space.contents().map_or(&[][..], |bytes| &bytes[cell.1 as usize..][..word as usize]);
@@ -120,9 +165,9 @@ impl<'a> Promote<'a> {
         let (kernel, mut written) = (rewriter.old, BTreeSet::new());
         for value in kernel.walk(scope).into_iter().filter(|&value| rewriter.is_live(value)) {
             if let Op::Store(Access { memory, .. }) = kernel[value].op
-                && let Some(&word) = self.words.get(&memory)
+                && self.words.contains_key(&memory)
             {
-                written.extend(reachable(kernel, memory, word, kernel.constant_u64(kernel[value].args[1])));
+                written.extend(self.reach(kernel, value).cells(memory));
             }
         }
         written

@@ -54,3 +54,26 @@ __kernel void spare(__global const uint *restrict in, __global uint *restrict ou
         copy[i] = in[i];
     out[0] = copy[3 + (at & 3)];
 }
+
+// Each lane's stores reach only its own row of registers, and many conditions make one choice.
+//! run: rows u32[200]=bits u32[200]=zero i32=200
+//! report: s10gx loops[line=65].ii = 1
+__kernel void rows(__global const uint *restrict in, __global uint *restrict out, int n)
+{
+    uchar cells[8][4] __attribute__((register)) = {0};
+    uint state = 0;
+    for (int i = 0; i < n; i++) {
+        uint word = in[i], column = (word >> 8) % 4u, sum = 0;
+        #pragma unroll
+        for (int lane = 0; lane < 8; lane++) {
+            sum = sum * 3 + cells[lane][column ^ 1];
+            if (word >> lane & 1)
+                cells[lane][column] = word >> 3 * lane;
+        }
+        out[i] = sum + state;
+        #pragma unroll
+        for (int bit = 0; bit < 16; bit++)
+            if ((word >> bit & 15) == 9)
+                state = word * bit;
+    }
+}

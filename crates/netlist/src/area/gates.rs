@@ -59,6 +59,10 @@ pub enum Part {
     },
     Block,
     LutRam,
+    /// A line for each of this many words, of which an address sets one.
+    Decoder {
+        words: u32,
+    },
     /// One bit of this many words of registers or constants, too many to list, and the choice among them.
     Column {
         words: u32,

@@ -106,6 +106,7 @@ fn cost(part: Part, device: &Device) -> Area {
         Part::Multiplier { per_block } => Area { dsps: 1.0 / f64::from(per_block), ..none },
         Part::Block => Area { ram_blocks: 1.0, ..none },
         Part::LutRam => Area { lut_rams: 1.0, ..none },
+        Part::Decoder { words } => Area { luts: words.into(), ..none },
         Part::Column { words, is_constant: true } => Area {
             luts: choice_luts(words >> device.lut_inputs, device) + f64::from(words >> device.lut_inputs),
             ..none

@@ -2,7 +2,7 @@
 
 use super::gates::{Bit, Gates, Part};
 use crate::{Implementation, Ram};
-use sluice_board::Device;
+use sluice_board::{Device, Family};
 
 /// A deeper RAM in logic is estimated as a whole.
 const MAX_LISTED_WORDS: u32 = 256;
@@ -87,7 +87,12 @@ impl Port<'_> {
         let ram = self.ram;
         if ram.depth > MAX_LISTED_WORDS {
             let controls = self.write.map_or(&[][..], |write| &write[..=self.address.len()]);
-            let inputs = [self.address, controls, self.written(lane).as_slice()].concat();
+            // On the Cyclone V the words are separate registers, among which synthesis chooses by decoding too.
+            let decodes_reads = self.write.is_some() && ram.tiling.family == Family::Cyclone5;
+            let decoded =
+                [controls, if decodes_reads { self.address } else { &[] }].into_iter().filter(|bits| !bits.is_empty());
+            let decoders: Vec<_> = decoded.map(|bits| gates.shared(Part::Decoder { words: ram.depth }, bits)).collect();
+            let inputs = [self.address, &decoders, self.written(lane).as_slice()].concat();
             return gates.fresh(Part::Column { words: ram.depth, is_constant: self.write.is_none() }, &inputs);
         }
         let word = |row: u32| match self.written(lane) {

@@ -10,6 +10,7 @@ mod rounds;
 mod scheme;
 
 pub use rounds::Order;
+pub use scheme::Usage;
 
 use crate::affine::Affine;
 use crate::arrange::Fabric;
@@ -18,7 +19,7 @@ use address::Addresses;
 use crossbar::Crossbar;
 use rounds::Round;
 use rustc_hash::FxHashMap;
-use scheme::{Motion, Placement, Scheme, Usage};
+use scheme::{Motion, Placement, Scheme};
 use sluice_ir::*;
 
 pub fn run(kernel: &Kernel, fabric: &Fabric) -> Option<Kernel> {

@@ -5,8 +5,8 @@ mod fuse;
 mod narrow;
 mod parity;
 mod ranges;
+mod recurrences;
 mod strength;
-mod wrap;
 
 use crate::checked;
 use sluice_ir::Kernel;
@@ -17,7 +17,7 @@ pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
     let mut kernel = kernel.clone();
     kernel.insts.iter_mut().for_each(|(value, inst)| inst.origin = inst.is_predicated().then_some(value));
     let kernel = fuse::run(&kernel).unwrap_or(kernel);
-    let kernel = wrap::run(&balance::run(&kernel, balance::is_exact, false));
+    let kernel = recurrences::run(&balance::run(&kernel, balance::is_exact, false));
     let kernel = parity::run(&kernel).unwrap_or(kernel);
     checked(narrow::run(&strength::run(&narrow::run(&kernel))).simplified())
 }

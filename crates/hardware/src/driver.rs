@@ -156,7 +156,7 @@ impl Driver {
                 ));
             }
             let mut range = address as usize..(address + bytes) as usize;
-            if at == kernel.signature.host_params().len() {
+            if at + 1 == entry.params.len() && !kernel.signature.prints.is_empty() {
                 (printout, range.end) = (Some(range.clone()), range.start + printf::HEADER_BYTES);
             }
             connection.mirror.send(&mut *connection.link, memory, range.clone())?;

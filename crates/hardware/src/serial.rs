@@ -2,6 +2,8 @@
 
 use crate::{Link, Result, Window, shell};
 use serial2::SerialPort;
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -22,27 +24,42 @@ pub struct Serial {
     memory_bytes: u64,
     /// After a failure, an answer may still be on its way, so nothing more can be trusted.
     failure: Option<String>,
-    _claim: std::fs::File,
+}
+
+/// Eight bits at [`BAUD`], with no parity or flow control. `serial2` would use `termios2`, which QEMU lacks.
+#[allow(unsafe_code)]
+fn make_raw(port: &SerialPort) -> io::Result<()> {
+    let check = |status| if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) };
+    // Safety: the settings are plain numbers, and each call gets one whole record.
+    unsafe {
+        let mut settings = std::mem::zeroed();
+        check(libc::tcgetattr(port.as_raw_fd(), &mut settings))?;
+        libc::cfmakeraw(&mut settings);
+        settings.c_iflag &= !libc::IXOFF;
+        settings.c_cflag = settings.c_cflag & !(libc::CSTOPB | libc::CRTSCTS) | libc::CLOCAL | libc::CREAD;
+        check(libc::cfsetspeed(&mut settings, libc::B3000000))?;
+        check(libc::tcsetattr(port.as_raw_fd(), libc::TCSANOW, &settings))
+    }
 }
 
 impl Serial {
     pub fn open(path: &Path, memory_bytes: u64) -> Result<Self> {
-        let _claim = crate::claim(path)?;
-        let open = || {
-            let mut port = SerialPort::open(path, BAUD)?;
+        let mut port = SerialPort::from(OwnedFd::from(crate::claim(path)?));
+        let mut prepare = || {
+            make_raw(&port)?;
             port.set_read_timeout(TIMEOUT)?;
             port.set_write_timeout(TIMEOUT)?;
             // The program before may have been killed halfway through a request.
             std::thread::sleep(SETTLING);
-            port.discard_input_buffer().map(|()| port)
+            port.discard_input_buffer()
         };
-        let port = open().map_err(|error| {
+        prepare().map_err(|error| {
             format!(
                 "cannot use {} as a serial port: {error}\n  fix: name the board's port with `--device`",
                 path.display()
             )
         })?;
-        Ok(Self { port, path: path.into(), memory_bytes, failure: None, _claim })
+        Ok(Self { port, path: path.into(), memory_bytes, failure: None })
     }
 
     fn fail(&mut self, cause: impl std::fmt::Display) -> String {

@@ -38,6 +38,15 @@ fn a_host_runs_through_uio_with_counters() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_host_runs_on_the_arria_soc() {
+    assert_eq!(
+        project("a10soc").run("sluice exec --on system -- ./board vector_add").succeeds(),
+        "300 sums are right\n"
+    );
+}
+
+#[test]
 fn a_missing_board_is_an_error() {
     let project = project("ulx3s");
     project
@@ -89,7 +98,9 @@ fn a_host_runs_through_the_serial_link() {
 #[ignore = "needs LiteX, and routes"]
 fn the_system_routes_and_packs() {
     let project = project("ulx3s");
-    let out = project.run("sluice bitstream built/board").succeeds();
+    project.write("bin/openFPGALoader", "#!/bin/sh\necho \"$@\" >loaded\n");
+    let out = project.run("chmod +x bin/*; PATH=$PWD/bin:$PATH sluice bitstream built/board --load").succeeds();
+    assert!(project.read("loaded").starts_with("--board ulx3s /") && project.read("loaded").ends_with("/board.bit\n"));
     println!("{out}");
     let bits = std::fs::read(project.path("built/board/bitstream/board.bit")).unwrap();
     assert!(bits.windows(9).any(|part| part == b"LFE5U-85F") && out.contains("runs at 75 MHz"), "{out}");

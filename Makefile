@@ -1,6 +1,6 @@
 SLUICE := $(CURDIR)/target/release/sluice
 
-.PHONY: slurm-test arm-driver arm-test board-test placement bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
+.PHONY: install-test slurm-test arm-driver arm-test board-test placement bench test-rtl report-slow area ip-test accuracy piglit deb piglit-api build demo setup lint test fuzz
 
 build:
 	scripts/setup.sh build
@@ -11,6 +11,13 @@ demo: build
 
 deb: build
 	scripts/package.sh $(SLUICE) target
+
+# The package, unpacked, and `cargo install` of the last commit.
+install-test: deb
+	root=$$(mktemp -d) && trap 'rm -rf $$root' EXIT && chmod 755 $$root && \
+	apt-get --simulate install ./target/sluice_*.deb && dpkg-deb --extract target/sluice_*.deb $$root && \
+	scripts/try-installed.sh $$root/usr/bin && \
+	cargo install --locked --root $$root --git file://$(CURDIR) sluice && scripts/try-installed.sh $$root/bin
 
 setup:
 	scripts/setup.sh test

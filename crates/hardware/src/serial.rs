@@ -118,3 +118,23 @@ impl Link for Serial {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_silent_board_fails_once_and_for_all() {
+        let (board, terminal) = SerialPort::pair().unwrap();
+        let path = std::fs::read_link(format!("/proc/self/fd/{}", terminal.as_raw_fd())).unwrap();
+        let mut serial = Serial::open(&path, 1 << 20).unwrap();
+        assert!(Serial::open(&path, 1 << 20).is_err_and(|error| error.contains("in use")));
+        serial.port.set_read_timeout(Duration::from_millis(50)).unwrap();
+        assert!(serial.read(3).is_err_and(|error| error.contains("does not answer")));
+        let mut request = [0; 6];
+        board.read_exact(&mut request).unwrap();
+        assert_eq!(request, [READ, 1, 0x20, 0, 0, 3]);
+        board.write_all(b"late").unwrap();
+        assert!(serial.read(3).is_err());
+    }
+}

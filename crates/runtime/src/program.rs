@@ -24,8 +24,8 @@ impl Executable {
                 let fix = "declare it with `local_mem_size`, and make the bitstream again";
                 return Err(format!("a `__local` argument is larger than the bitstream has built\n  fix: {fix}"));
             }
-            let board = binary.board()?;
-            hardware::executable(hardware::connect(settings, &board)?, Description::from_json(stored)?, board, settings)
+            let (board, description) = (binary.board()?, Description::from_json(stored)?);
+            hardware::executable(hardware::connect(settings, &board)?, description, board, settings)
         };
         log.check(load().map_err(hardware::diagnostic))
     }

@@ -53,6 +53,9 @@ fn a_missing_board_is_an_error() {
         .run("sluice exec --device absent -- ./board vector_add")
         .fails(EXPECTATION, &["cannot open", "absent", "--device"]);
     project.run("sluice exec --device board.cl -- ./board vector_add").fails(EXPECTATION, &["as a serial port"]);
+    let stored =
+        "cp \"$ROOT/tests/formats/v1-system.aocx\" board.aocx; sluice exec --device absent -- ./board vector_add";
+    project.run(stored).fails(EXPECTATION, &["cannot open"]);
     project.run("sluice build board.cl -o big; sluice export big --system").fails(1, &["a10gx", "ulx3s"]);
 }
 
@@ -117,4 +120,12 @@ fn names_stay_text_and_arrays_get_regions() {
         cat system/*.{tcl,dtso} system/rtl/* project/*.{tcl,qsf,sdc,core,h} project/rtl/* | sed "s|//.*||" >code"#;
     let out = project.run(script).succeeds();
     assert!(out.contains("profile counters take") && !project.read("code").contains("[exec"), "{out}");
+}
+
+#[test]
+fn a_failure_of_quartus_gives_its_cause() {
+    let quartus = "#!/bin/sh\ntest -e $3.qsf && echo 'Error (170048): too many RAM blocks'; seq 100; exit 3\n";
+    let project = Project::with(&[("k.cl", KERNEL), ("bin/quartus_sh", quartus)]);
+    let script = "chmod +x bin/*; sluice build k.cl; PATH=$PWD/bin:$PATH sluice export k --quartus";
+    project.run(script).fails(1, &["too many RAM blocks", "quartus.log"]);
 }

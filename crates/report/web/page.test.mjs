@@ -171,6 +171,11 @@ test("each kind of edit is tried, and only the best way to rewrite a line is sho
     assert.equal(count(/\+\s+int pairs\[1024\][^]*II 2 → II 1/), 1);
   }));
 
+test("lasting state is on the first screen", () =>
+  visit(build(join(root, "crates/sluice/tests/cxx/filter.cl"), "lasting"), async (page) => {
+    assert.match(await text(page, "#summary"), /lasts between launches\s+last, line 3: registers\s+seen, line 4: 2 banks of block RAM/);
+  }));
+
 test("a profile fills the timeline, the margin and the graph", () => {
   const example = join(root, "examples/vector_add");
   const folder = build(join(example, "vector_add.cl"), "profiled");

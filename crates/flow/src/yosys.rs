@@ -32,8 +32,7 @@ pub fn map(verilog: &[(String, String)], top: &str, device: &Device, folder: &Pa
         return Err(format!("`{name}` is not a name that Sluice writes\n  fix: run `sluice build` again"));
     }
     verilog.iter().try_for_each(|(name, text)| files::write(&folder.join("rtl").join(name), text))?;
-    let sources: String = verilog.iter().map(|(name, _)| format!(" rtl/{name}")).collect();
-    let script = format!("read_verilog{sources}; {script} -top {top}; write_json design.json");
+    let script = format!("{}{script} -top {top}; write_json design.json", read_commands(verilog));
     let version = run(YOSYS.command()?.arg("--version"))?;
     let inputs = blake3::hash(format!("{:?}", (version, &script, verilog)).as_bytes()).to_hex();
     let stamp = folder.join("design.inputs");
@@ -43,6 +42,16 @@ pub fn map(verilog: &[(String, String)], top: &str, device: &Device, folder: &Pa
         files::write(&stamp, &*inputs)?;
     }
     Ok(Mapped { json: files::read_json(&folder.join("design.json"))?, top: top.into() })
+}
+
+/// A library's files may be SystemVerilog. Its headers are read where they are included.
+fn read_commands(verilog: &[(String, String)]) -> String {
+    let read = |(extension, command): (&str, &str)| {
+        let names = verilog.iter().filter(|(name, _)| name.ends_with(extension));
+        let sources: String = names.map(|(name, _)| format!(" rtl/{name}")).collect();
+        (!sources.is_empty()).then(|| format!("{command}{sources}; "))
+    };
+    [(".v", "read_verilog"), (".sv", "read_verilog -sv")].into_iter().filter_map(read).collect()
 }
 
 impl Mapped {
@@ -82,5 +91,15 @@ impl Mapped {
         };
         area.dsps = device.multipliers.iter().map(blocks).sum::<f64>().ceil() as u64;
         area
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_file_is_read_in_its_own_language() {
+        let files = ["a.v", "b.sv", "c.svh", "d.vh", "e.v"].map(|name| (name.to_owned(), String::new()));
+        assert_eq!(super::read_commands(&files), "read_verilog rtl/a.v rtl/e.v; read_verilog -sv rtl/b.sv; ");
+        assert_eq!(super::read_commands(&files[..1]), "read_verilog rtl/a.v; ");
     }
 }

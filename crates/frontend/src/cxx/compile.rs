@@ -1,6 +1,6 @@
 //! Runs clang on C++. A unit is preprocessed source after a line that names its standard.
 
-use super::precompile::{Cache, with_precompiled};
+use super::precompile::{Cache, movable_header, with_precompiled};
 use super::respell::respell;
 use crate::Log;
 use crate::clang::capture;
@@ -38,10 +38,17 @@ fn run(command: &mut Command, stdin: &str, log: &mut Log) -> Option<String> {
 /// `options` are clang's own.
 pub fn preprocess(path: &Path, options: &[String], log: &mut Log) -> Option<String> {
     let standard = options.iter().rev().find_map(|option| option.strip_prefix("-std=")).unwrap_or("c++17");
-    let mut command = compiler();
-    command.args(["-E", "-dD", "-DSLUICE=1", "-DSYCL_LANGUAGE_VERSION=202001", "-D__INTELFPGA_COMPILER__=2025"]);
-    command.args(options).arg(format!("-std={standard}")).args(["-x", "c++"]).arg(path);
-    Some(format!("{UNIT}{standard}\n{}", super::respell::without_macros(&run(&mut command, "", log)?)))
+    let mut expand = |first: Option<&str>| {
+        let mut command = compiler();
+        command.args(["-E", "-dD", "-DSLUICE=1", "-DSYCL_LANGUAGE_VERSION=202001", "-D__INTELFPGA_COMPILER__=2025"]);
+        command.args(first.map(|header| format!("-include{header}")));
+        run(command.args(options).arg(format!("-std={standard}")).args(["-x", "c++"]).arg(path), "", log)
+    };
+    let mut text = expand(None)?;
+    if let Some(header) = movable_header(&text) {
+        text = expand(Some(header))?;
+    }
+    Some(format!("{UNIT}{standard}\n{}", super::respell::without_macros(&text)))
 }
 
 /// The text that clang compiles from a unit, and the options that it needs. Both sides see the same text, so that

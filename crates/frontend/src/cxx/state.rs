@@ -29,7 +29,9 @@ pub fn is_device_global(global: Val) -> bool {
 
 /// The bytes at the end of a variable that are no part of its value.
 pub fn hidden_bytes(global: Val) -> u32 {
-    if is_device_global(global) { 8 } else { 0 }
+    let ty = global.pointee_type();
+    let padding = || (0..ty.count() as u32).map(|index| ty.member(index)).find(|&it| marker::is(it, "state_padding"));
+    if is_device_global(global) { 8 + padding().map_or(0, |it| it.member(0).count() as u32) } else { 0 }
 }
 
 /// A kernel that uses a variable.
@@ -114,7 +116,7 @@ fn initial_value(module: &Module, global: Val) -> Option<(u64, Vec<u8>)> {
     let mut bytes = vec![0; module.size_of(global.pointee_type()) as usize];
     write_bytes(module, global.initializer()?, &mut bytes);
     let id = u64::from_le_bytes(*bytes.last_chunk()?);
-    bytes.truncate(bytes.len() - 8);
+    bytes.truncate(bytes.len() - hidden_bytes(global) as usize);
     Some((id, bytes))
 }
 

@@ -126,6 +126,10 @@ struct state_key {
     std::uint64_t number;
     tag<3> unique;
 };
+template <std::size_t Bytes> struct state_padding {
+    char unused[Bytes];
+    tag<11> unique;
+};
 struct stream_id {
     unsigned depth;
     tag<4> unique;

@@ -85,9 +85,9 @@ template <class T, class Properties = empty_properties_t> class device_global {
     static constexpr long given = Properties::template number<host_access_key>(-1);
     static constexpr std::uint64_t access = given < 0 ? 3 : given ? given | 4 : 0;
     T value;
-    // Packed, so that it is the last 8 bytes.
+    // The id is the last 8 bytes, whatever the value's alignment.
+    sluice::state_padding<(alignof(T) > 8 ? alignof(T) - 8 : 0)> padding = {};
     __attribute__((packed)) sluice::state_key id;
-    static_assert(alignof(T) <= 8, "a device_global cannot be aligned to more than 8 bytes");
 
 public:
     using element_type = std::remove_extent_t<T>;

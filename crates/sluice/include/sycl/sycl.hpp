@@ -39,11 +39,11 @@ using half = _Float16;
 template <class T, int N> struct alignas(sizeof(T) * (N == 3 ? 4 : N)) vec {
     T lanes[N == 3 ? 4 : N] = {};
     vec() = default;
-    explicit vec(T all) {
+    constexpr explicit vec(T all) {
 #pragma unroll
         for (int lane = 0; lane < N; lane++) lanes[lane] = all;
     }
-    template <class... Each, class = std::enable_if_t<(sizeof...(Each) == N && N > 1)>> vec(Each... each) : lanes{T(each)...} {}
+    template <class... Each, class = std::enable_if_t<(sizeof...(Each) == N && N > 1)>> constexpr vec(Each... each) : lanes{T(each)...} {}
     static constexpr std::size_t size() { return N; }
     vec &operator=(T all) { return *this = vec(all); }
     T &operator[](int lane) { return lanes[lane]; }

@@ -19,7 +19,7 @@ static [[intel::fpga_memory("MLAB")]] device_global<int[256]> in_lut_ram;
 [[intel::doublepump]] device_global<int[256]> pumped;
 [[intel::private_copies(2)]] device_global<int[256]> copied;
 device_global<fpga_datapath<int[16]>> datapath;
-struct Mixed {
+struct alignas(32) Mixed {
     fpga_mem<int[64], decltype(properties(resource_block_ram))> large;
     [[intel::fpga_register]] int small[8];
 };

@@ -66,10 +66,9 @@ impl Design<'_> {
                 add(island.pos, "iterations", island.admits);
             }
             for unit in &interface.probes[index].units {
-                add(unit.pos, if unit.is_store { "words stored" } else { "words loaded" }, unit.word);
-                add(unit.pos, "bursts", unit.opens_burst);
-                if !unit.is_store {
-                    add(unit.pos, "cycles waiting for memory", unit.awaits_memory);
+                let waiting = (!unit.is_store).then_some(("waiting cycles", unit.awaits_memory));
+                for (what, signal) in [("words", unit.word), ("bursts", unit.opens_burst)].into_iter().chain(waiting) {
+                    add(unit.pos, &format!("{what} of {}", self.netlist.modules[unit.module].purpose), signal);
                 }
             }
             for site in interface.sites.iter().filter(|site| site.kernel == index) {

@@ -32,7 +32,7 @@ fn a_host_runs_through_uio_with_counters() {
     let ran = project.run("sluice exec --on system --random-stalls 1 -- ./board vector_add");
     assert_eq!(ran.out, "300 sums are right\n", "{}", ran.errors);
     // 1,200 bytes are 38 words of 32.
-    ran.fails(0, &[" 300 add board.cl:1: iterations", " 38 add board.cl:2: words stored"]);
+    ran.fails(0, &[" 300 add board.cl:1: iterations", " 38 add board.cl:2: words of the store unit for `sum`"]);
     recovers(project.run(&format!("{RECOVERS} --on system --random-stalls 2 -- ./board recovers")));
     project.run("sluice exec --on system -- ./board strays").fails(1, &["wrote outside device memory"]);
 }

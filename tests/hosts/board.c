@@ -49,8 +49,18 @@ static void recovers(void) {
     EXPECT(peek(buffer, 0), 0x10000);
 }
 
+// A kernel's last write may still be on its way when it shows as done.
+static void last_writes(void) {
+    cl_kernel kernel = load("fill");
+    cl_mem buffer = zeros(64);
+    for (int count = 1; count < 200; count++) {
+        EXPECT(fills(kernel, buffer, 0, count + 1), 1);
+        EXPECT(peek(buffer, count / 4) >> count % 4 * 8 & 255, count);
+    }
+}
+
 static void strays(void) { EXPECT(fills(load("fill"), zeros(64), 0x20000000, 100), 0); }
 
 static void never_ends(void) { EXPECT(fills(load("fill"), zeros(64), 0, -1), 0); }
 
-MAIN(SCENARIO(vector_add), SCENARIO(recovers), SCENARIO(strays), SCENARIO(never_ends))
+MAIN(SCENARIO(vector_add), SCENARIO(recovers), SCENARIO(last_writes), SCENARIO(strays), SCENARIO(never_ends))

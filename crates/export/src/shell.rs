@@ -105,6 +105,9 @@ impl<'n> Shell<'n> {
         writes.set_if(advances, takes_word);
         left.set_if(advances & takes_word, is_first.select(length, left.q).plus(-1));
 
+        let flushed = net.state("flushed", 1, 0);
+        flushed.latch(advances, self.writes);
+
         let address = input("address");
         let bits = address.width().max(ADDRESS_BITS);
         let is_inside = address.resize(bits).below(limit.resize(bits));
@@ -135,7 +138,11 @@ impl<'n> Shell<'n> {
                 + (asked.resize(asked.width() + 1) - answered.resize(asked.width() + 1)).resize_signed(PENDING_BITS),
         );
         let is_active = net.any(&[runs, reads.q, writes.q, !is_first, asked.any(), pending.q.any()]);
-        self.readable.extend([(RUN, net.delayed_flag("is_active", is_active)), (STRAYED, strayed.q)]);
+        self.readable.extend([
+            (RUN, net.delayed_flag("is_active", is_active)),
+            (STRAYED, strayed.q),
+            (FLUSHED, flushed.q),
+        ]);
     }
 
     /// They count while a launch is under way, except while a kernel that is done waits for the host.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-const STOP_TIMEOUT: Duration = Duration::from_secs(5);
+const MEMORY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A board, which every program that its bitstream matches can share.
 pub struct Connection {
@@ -67,9 +67,13 @@ impl Connection {
     fn stop(&mut self) -> Result {
         (self.is_ready, self.mirror) = (false, Mirror::default());
         self.link.write(shell::RUN, &[0])?;
+        self.await_memory(shell::RUN, 0)
+    }
+
+    fn await_memory(&mut self, register: u32, value: u32) -> Result {
         let since = Instant::now();
-        while self.link.read(shell::RUN)? != 0 {
-            if since.elapsed() > STOP_TIMEOUT {
+        while self.link.read(register)? != value {
+            if since.elapsed() > MEMORY_TIMEOUT {
                 return Err("the board's memory does not answer the kernels\n  fix: load the bitstream again".into());
             }
         }
@@ -184,6 +188,8 @@ impl Driver {
             }
             if is_done {
                 connection.link.write(shell::KERNELS + entry.control, &[ACKNOWLEDGE])?;
+                // A kernel is done once the shell has its last write.
+                connection.await_memory(shell::FLUSHED, 1)?;
                 let Running { kernel, written, printout, .. } = self.running.remove(at);
                 written
                     .into_iter()

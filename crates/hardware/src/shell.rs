@@ -15,6 +15,8 @@ pub const BASE: u32 = 5;
 pub const LIMIT: u32 = 6;
 /// Reads 1 from such a write until the kernels are stopped.
 pub const STRAYED: u32 = 7;
+/// After any write to a register, this reads 0 until memory has taken what the shell then held.
+pub const FLUSHED: u32 = 8;
 /// Two words for each counter, the lower first.
 pub const COUNTERS: u32 = 16;
 /// The kernels' own register map starts here.

@@ -34,6 +34,8 @@ fn a_host_runs_through_uio_with_counters() {
     // 1,200 bytes are 38 words of 32.
     ran.fails(0, &[" 300 add board.cl:1: iterations", " 38 add board.cl:2: words of the store unit for `sum`"]);
     recovers(project.run(&format!("{RECOVERS} --on system --random-stalls 2 -- ./board recovers")));
+    let out = project.run("sluice exec --on system --random-stalls 3 -- ./board last_writes").succeeds();
+    assert_eq!(out, (2..=200).map(|count| format!("filled {count}\n")).collect::<String>());
     project.run("sluice exec --on system -- ./board strays").fails(1, &["wrote outside device memory"]);
 }
 

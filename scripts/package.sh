@@ -23,7 +23,7 @@ done
 
 # The packages of the libraries that the executable links, each no older than here.
 libraries=$(ldd "$sluice" | awk '/libLLVM|libc\.so|libgcc_s/ { print $3 }' | while read -r library; do
-    owner=$(dpkg-query --search "*/$(basename "$library")" | cut -d : -f 1 | grep -E '^(libllvm|libc6$|libgcc-s)' | sort -u)
+    owner=$(dpkg-query --search "*/$(basename "$library")" | cut -d : -f 1 | grep -E '^(libllvm[0-9]+|libc6|libgcc-s1)$' | sort -u)
     echo "$owner (>= $(dpkg-query --show --showformat '${source:Upstream-Version}' "$owner:$architecture"))"
 done | paste -sd ,)
 

@@ -25,6 +25,7 @@ setup:
 lint: setup
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
+	cargo clippy -p sluice-icd --no-default-features --locked -- --deny warnings
 	shellcheck scripts/*.sh .ci/run
 	.venv/bin/ruff check --no-cache tests/hosts tests/export crates/flow/ulx3s
 	.venv/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --cache-dir=target/mypy tests/hosts

@@ -50,7 +50,7 @@ piglit-api: setup
 # Needs Debian's piglit. Every program test on the emulator, then a seeded sample on the simulator.
 piglit: build setup
 	scripts/piglit.sh $(SLUICE) emu
-	PIGLIT_SAMPLE=300 scripts/piglit.sh $(SLUICE) sim
+	PIGLIT_SAMPLE=320 scripts/piglit.sh $(SLUICE) sim
 
 accuracy: setup
 	ACCURACY_COUNT=1000000 cargo test --release --locked -p sluice --test accuracy -- --include-ignored --nocapture

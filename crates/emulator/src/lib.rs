@@ -19,4 +19,6 @@ pub struct Options {
     pub check: bool,
     /// Gives a debugger the lines and variables of kernels.
     pub debug: bool,
+    /// Optimises each kernel before its first launch, however short that is.
+    pub is_eager: bool,
 }

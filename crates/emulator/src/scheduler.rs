@@ -92,7 +92,8 @@ impl Emulator {
         let (program, options, cache) = (self.program.clone(), self.options, &mut self.code[index]);
         let plan = Plan::of(&program.kernels[index], launch);
         cache.work += plan.work;
-        let optimize = !options.debug && !options.check && repays_optimising(&program.kernels[index], cache.work);
+        let repays = options.is_eager || repays_optimising(&program.kernels[index], cache.work);
+        let optimize = !options.debug && !options.check && repays;
         cache.compiled.take_if(|(is_optimized, _)| *is_optimized != optimize);
         let compile = || (optimize, Arc::new(Compiled::new(program.clone(), index, Style { optimize, options })));
         let lasting = cache.lasting.get_or_insert_with(|| Lasting::initial(&program.kernels[index]).into()).clone();

@@ -45,7 +45,7 @@ pub struct Job {
 impl Job {
     pub fn into_task(self) -> Task {
         Fiber::new(self.bound.compiled.stack_bytes(), move |suspend| {
-            let crate::Options { check, debug } = self.options;
+            let crate::Options { check, debug, .. } = self.options;
             if check || debug || self.plan.threads() == 1 {
                 let checker = check.then(|| Checker::new(&self.program.kernels[self.kernel], &self.launch));
                 let mut services = Services { job: &self, suspend, checker, fault: None };

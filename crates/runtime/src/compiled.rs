@@ -14,7 +14,11 @@ impl Executable {
     pub(crate) fn compile(binary: &Binary, settings: &Settings, log: &mut Log) -> Option<Self> {
         let failed = |message: String| Diagnostic::error("setup", Pos::default(), message, "run `sluice doctor`");
         let board = log.check(binary.board().and_then(|built_for| settings.board(Some(built_for))).map_err(failed))?;
-        let options = Options { check: settings.check, debug: settings.debug || binary.has_option("-g") };
+        let options = Options {
+            check: settings.check,
+            debug: settings.debug || binary.has_option("-g"),
+            is_eager: settings.warm_cycles.is_some(),
+        };
         let purpose = match settings.target {
             Target::Emulator | Target::Interpreter if options.check || options.debug => Purpose::Checking,
             Target::Emulator => Purpose::Emulation,

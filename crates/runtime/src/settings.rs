@@ -15,7 +15,8 @@ pub struct Settings {
     pub clock_mhz: Option<f64>,
     /// Makes global memory stall at random.
     pub stall_seed: Option<u64>,
-    /// Makes the simulator optimise its code after this many cycles, so that a short test reaches that code.
+    /// Makes the simulator optimise its code after this many cycles, and the emulator at once, so that a short test
+    /// reaches that code.
     pub warm_cycles: Option<u64>,
     /// For the emulator: to check kernels as they run, and to show them to a debugger.
     pub check: bool,

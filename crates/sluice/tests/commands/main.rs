@@ -6,6 +6,8 @@ mod cxx;
 mod hosts;
 mod installation;
 mod library;
+mod limits;
+mod manual;
 mod placement;
 mod profile;
 mod refusals;

@@ -42,8 +42,11 @@ pub fn compare(path: &Path, engines: &[String]) -> Result<(), String> {
         } else {
             let stall_seed = Some(case.stall_seed).filter(|seed| seed % 3 > 0);
 
-            let warm_cycles = Some(1).filter(|_| case.stall_seed.is_multiple_of(8));
-            load(&binary, &Settings { target: engine.parse()?, stall_seed, warm_cycles, ..settings.clone() })
+            let target = engine.parse()?;
+            // Optimising takes the simulator ten times as long as the rest of a test.
+            let warm_cycles =
+                Some(1).filter(|_| case.stall_seed.is_multiple_of(if target == Target::Emulator { 2 } else { 32 }));
+            load(&binary, &Settings { target, stall_seed, warm_cycles, ..settings.clone() })
                 .and_then(|executable| results(&executable))
         };
         let found = found.map_err(|error| format!("on {engine}: {error}"))?;

@@ -8,6 +8,7 @@ mod origin;
 pub mod placement;
 pub mod quartus;
 pub mod synth;
+mod tethers;
 pub mod tool;
 pub mod ulx3s;
 pub mod verilator;

@@ -1,6 +1,6 @@
 //! Synthesis with Yosys, and place and route with nextpnr.
 
-use crate::{harness, nextpnr, origin, placement, yosys};
+use crate::{harness, nextpnr, origin, tethers, yosys};
 use sluice_board::Board;
 use sluice_report::{Region, Synthesis};
 use std::path::Path;
@@ -28,7 +28,7 @@ pub fn synthesize_in_regions(job: &Job, regions: &[Region], folder: &Path) -> Re
     if let Some(seed) = job.route {
         let module = &mut mapped.json["modules"][job.top];
         harness::wrap(module);
-        placement::anchor(module, regions, job.verilog, device);
+        tethers::add(module, regions, job.verilog, device);
         synthesis.uses_regions = !regions.is_empty();
         let routed = nextpnr::route(&mapped.json, device, job.board.clock_mhz, seed, folder)?;
         synthesis.tool += " and nextpnr-ecp5";

@@ -138,8 +138,7 @@ pub fn connect(program: &mut Program, entries: &[Entry], boundaries: Vec<Named>)
     }
     for (kernel, (component, is_wanted)) in program.kernels.iter_mut().zip(components) {
         let signature = &mut kernel.signature;
-        signature.component =
-            (is_wanted && signature.attributes.get("autorun").is_none() && !signature.is_ndrange).then_some(component);
+        signature.component = (is_wanted && signature.attributes.get("autorun").is_none()).then_some(component);
     }
     Ok(())
 }

@@ -26,7 +26,7 @@ pub fn arrange_memories(kernels: &[Kernel], fabric: &Fabric) -> Vec<Kernel> {
         }
         apply(&mut kernel, |kernel| exclusive::run(kernel, true));
         if apply(&mut kernel, |kernel| banks::run(kernel, fabric)) {
-            apply(&mut kernel, promote::run);
+            apply(&mut kernel, promote::run_on_banks);
             apply(&mut kernel, |kernel| exclusive::run(kernel, false));
             while apply(&mut kernel, |kernel| widen::run(kernel, fabric)) {}
         }

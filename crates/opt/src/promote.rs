@@ -10,7 +10,27 @@ use std::collections::{BTreeMap, BTreeSet};
 /// An array with more words than this and a computed index is cheaper as RAM.
 pub const MAX_INDEXED_WORDS: u32 = 4;
 
+/// A larger array that several loops use stays in RAM however small its banks, as values cross between loops in queues.
+const MAX_TRAVELLING_BYTES: u32 = 512;
+
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
+    promote(kernel, |_, _| true)
+}
+
+/// The same for a kernel whose arrays have been split into banks.
+pub fn run_on_banks(kernel: &Kernel) -> Option<Kernel> {
+    let mut bytes = FxHashMap::<_, u32>::default();
+    for (id, _) in kernel.accesses().iter().filter(|(_, accesses)| !accesses.is_empty()) {
+        let memory = &kernel.memories[id];
+        *bytes.entry((memory.pos, &memory.name)).or_default() += memory.bytes;
+    }
+    promote(kernel, |memory, accesses| {
+        bytes[&(memory.pos, &memory.name)] <= MAX_TRAVELLING_BYTES
+            || accesses.iter().all(|&access| kernel[access].scope == kernel[accesses[0]].scope)
+    })
+}
+
+fn promote(kernel: &Kernel, pays: impl Fn(&Memory, &[Value]) -> bool) -> Option<Kernel> {
     let (mut words, mut folds) = (FxHashMap::default(), false);
     let (affine, mut reaches) = (Affine::new(kernel), FxHashMap::default());
     for (id, accesses) in
@@ -18,7 +38,8 @@ pub fn run(kernel: &Kernel) -> Option<Kernel> {
     {
         let (memory, word) = (&kernel.memories[id], kernel.access_bytes(accesses[0]));
         let is_fixed = |value: &Value| kernel.constant(kernel[*value].args[1]).is_some();
-        let suits = accesses.iter().all(is_fixed) || memory.bytes / word <= MAX_INDEXED_WORDS;
+        let suits =
+            (accesses.iter().all(is_fixed) || memory.bytes / word <= MAX_INDEXED_WORDS) && pays(memory, accesses);
         let is_done = layout::is_state_register(memory) && !kernel.signature.is_endless();
         if memory.attributes.get("register").is_some() || suits && !attributes::wants_ram(memory) && !is_done {
             words.insert(id, word);

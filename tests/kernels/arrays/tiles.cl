@@ -49,3 +49,20 @@ __kernel void task(__global const float *restrict a, __global const float *restr
 }
 //! run: task f32[4096]=within:4 f32[4096]=within:4 f32[4096]=zero i32=64
 //! cycles: a10gx <= 18841
+
+// Four lanes read four whole rows of `narrow` in each cycle. Its banks are tiny, but as values it would cross a queue.
+__attribute__((reqd_work_group_size(16, 16, 1), num_simd_work_items(4)))
+__kernel void lanes(__global const uint *restrict in, __global uint *restrict out)
+{
+    __local uint narrow[16][16];
+    uint x = get_local_id(0), y = get_local_id(1), at = get_group_id(0) * 256 + y * 16 + x, sum = 0;
+    narrow[x][y] = in[at];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    #pragma unroll
+    for (int k = 0; k < 16; k++)
+        sum += narrow[x][k] << k;
+    out[at] = sum + y;
+}
+//! run: lanes u32[8192]=bits u32[8192]=zero global=512,16 group=16,16
+//! cycles: a10gx <= 2700
+//! report: a10gx memories[name=narrow].implementation = lut_ram

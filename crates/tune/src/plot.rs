@@ -55,8 +55,8 @@ pub fn draw(front: &Front) -> String {
             text x=(width / 2.0) y=(height - 20.0) text-anchor="middle" { "Share of the fullest resource" }
             text x="12" y="24" { "Run time, µs" }
             text x=(x.ends[1]) y="24" text-anchor="end" {
-                tspan fill="#888" { "● tried " } tspan fill=(BLUE) { "● modelled front " }
-                tspan fill=(ORANGE) { "● routed " } "○ chosen"
+                tspan fill="#888" { "● tried" } tspan dx="12" fill=(BLUE) { "● modelled front" }
+                tspan dx="12" fill=(ORANGE) { "● routed" } tspan dx="12" { "○ chosen" }
             }
             @for candidate in &front.candidates { (dot(candidate, 3, "#aaa")) }
             polyline points=(line) fill="none" stroke=(BLUE) {}

@@ -18,13 +18,13 @@ kernel void receiver(global int *restrict total, int n) {
 }
 
 #ifdef LANES
-kernel void filter(global const float *restrict x, global float *restrict y, int n) {
-  float window[LANES] = {0};
+kernel void filter(global const int *restrict x, global int *restrict y, int n) {
+  int window[LANES] = {0};
   for (int i = 0; i < n; i++) {
-    float carried = x[i], sum = 0;
+    int carried = x[i], sum = 0;
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) {
-      float next = window[lane];
+      int next = window[lane];
       window[lane] = carried;
       sum += carried * (lane + 3);
       carried = next;

@@ -8,8 +8,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 /// Each is a command line, in which `N` is the size.
-const COMMANDS: [(&str, &str); 10] = [
-    ("Build, with the report", "build features.cl -DLANES=N/4096+1"),
+const COMMANDS: [(&str, &str); 9] = [
     ("Run on `emu`", "run features.cl scale global=N f32[N]=ramp:1 --on emu"),
     ("Run on `emu` with `--check`", "run features.cl scale global=N f32[N]=ramp:1 --check"),
     ("Run on `sim`", "run features.cl scale global=N f32[N]=ramp:1"),
@@ -27,8 +26,7 @@ fn commands(folder: &Path) {
     print_heading(&["Command", "16 items, ms", "1,048,576 items, ms"]);
     for (name, line) in COMMANDS {
         let [small, large] = SIZES.map(|size| {
-            let words = line.replace("=N/", &format!("={size}/")).replace("=N ", &format!("={size} "));
-            let words = words.replace("[N]", &format!("[{size}]")).replace(" N", &format!(" {size}"));
+            let words = line.replace('N', &size.to_string());
             seconds(|| _ = run(sluice(folder).args(words.split(' ')))) * 1e3
         });
         println!("| {name} | {small:.0} | {large:.0} |");

@@ -5,7 +5,7 @@ use crate::timing::{run, sluice};
 use sluice_flow::files;
 
 /// One small budget for all, about a fifteenth of the device's logic, so that each route takes minutes and not hours.
-const BUDGET: &str = "luts=5500,lut_rams=500,ram_blocks=48,dsps=64";
+const BUDGET: &str = "luts=5500,lut_rams=500,ram_blocks=48,dsps=100";
 
 pub fn print(peers: &[&(&str, f64, f64)], routes: bool) {
     crate::print_heading(&[

@@ -3,11 +3,13 @@
 use super::BoardArguments;
 use super::build::checked;
 use crate::Outcome;
+use crate::installation::quote;
 use clap::value_parser;
 use sluice_compiler::{Binary, Log, Options, Source, output};
 use sluice_flow::files;
 use sluice_tune::trial::Sample;
 use sluice_tune::{Budget, Effort, Farm, Search, Workers};
+use std::ffi::OsStr;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -95,6 +97,8 @@ pub fn run(arguments: &Arguments, options: &Options) -> Outcome {
     output::write_files(&folder, front.files(settings.board.as_deref()))?;
     let [source, chosen, plot] = [arguments.source.clone(), folder.join("settings.toml"), folder.join("front.svg")];
     println!("{front}Plot:      {}", plot.display());
-    println!("Build it:  sluice build {} --settings {}", source.display(), chosen.display());
+    let options = options.preprocessor.iter().chain(&options.language).map(OsStr::new);
+    let words = [source.as_os_str(), "--settings".as_ref(), chosen.as_os_str()].into_iter().chain(options);
+    println!("Build it:  sluice build {}", words.map(quote).collect::<Vec<_>>().join(" "));
     Ok(())
 }

@@ -7,6 +7,7 @@ use crate::plan::{Bottleneck, Plan};
 use crate::pragmas;
 use crate::schedule::{Cause, Limit};
 use sluice_ir::*;
+use sluice_opt::layout;
 use sluice_report as report;
 
 /// A longer cycle is cut to its slowest steps.
@@ -213,7 +214,9 @@ impl Explainer<'_> {
         {
             "if another rounding is acceptable, build with -ffp-reassociate, which keeps several partial results".into()
         } else {
-            let clock = (plan.board.clock_mhz / self.ii as f64).floor();
+            let length =
+                steps.iter().map(|step| step.cycles).sum::<f64>().clamp((self.ii - 1) as f64 + 0.1, self.ii as f64);
+            let clock = (plan.board.clock_mhz / length).floor();
             format!(
                 "take work out of this cycle, or give an outer loop independent items to fill the gaps. II 1 would need a clock near {clock} MHz; the clock was kept"
             )
@@ -222,10 +225,27 @@ impl Explainer<'_> {
     }
 
     fn memory_cure(&self, resource: Resource) -> String {
-        format!(
-            "if no two iterations touch the same element, promise so with `#pragma ivdep array({})`",
-            self.name_of(resource)
-        )
+        let (kernel, name) = (&self.plan.facts.kernel, self.name_of(resource));
+        let promise =
+            format!("if no two iterations touch the same element, promise so with `#pragma ivdep array({name})`");
+        let Resource::Memory(memory) = resource else { return promise };
+        let is_ordered = |&access: &Value| kernel[access].access().is_some_and(|access| access.ordered);
+        let has_copies = layout::rotations(&kernel.loops[self.id]).any(|(_, memories)| memories.contains(&memory));
+        match kernel.memories[memory].space {
+            Space::Global { param, .. } if param as usize >= kernel.signature.host_params().len() => {
+                "each call of `printf` waits for global memory; leave it out of a build for speed".into()
+            }
+            _ if self.plan.facts.accesses[memory].iter().any(is_ordered) => {
+                "atomic and `volatile` accesses keep their order; gather the updates in a variable, and make fewer"
+                    .into()
+            }
+            _ if kernel.loops[self.id].kind != LoopKind::Source => {
+                "give each work-group more work, so that the wait is a smaller share of it".into()
+            }
+            _ if has_copies => "each iteration holds a copy of the array; give it more with `private_copies`".into(),
+            Space::Global { .. } => promise + "; otherwise keep the data in an on-chip array",
+            _ => promise,
+        }
     }
 
     fn link(&self, link: &Link) -> Explanation {
@@ -262,12 +282,6 @@ impl Explainer<'_> {
             Resource::Memory(_) if carry.is_for_port => {
                 ("port", name, steps, "write the array in one loop, or give each loop an array of its own".into())
             }
-            Resource::Memory(memory) if self.plan.facts.kernel.memories[memory].is_global() => (
-                "memory",
-                name,
-                steps,
-                self.memory_cure(carry.resource) + "; otherwise keep the data in an on-chip array",
-            ),
             Resource::Memory(_) => ("memory", name, steps, self.memory_cure(carry.resource)),
         }
     }

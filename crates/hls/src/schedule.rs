@@ -11,7 +11,7 @@ use crate::sharing::Pool;
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeFiltered;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_board::Board;
 use sluice_ir::*;
 use sluice_netlist::timing::{Time, Timing, ram_read};
@@ -350,7 +350,7 @@ impl Problem {
                 shares_ports |= used.len() > 1;
             }
             if is_settled {
-                self.postpone_free_work(&mut starts, ii, graph);
+                self.postpone_free_work(&mut starts, ii, users, graph);
                 let slot = |node: usize| {
                     let (timing, start) = (self.timings[node], starts[node]);
                     Slot { stage: start.stage, ready: timing.finish(start).stage, port: ports[node], timing }
@@ -372,7 +372,9 @@ impl Problem {
     }
 
     /// Moves counters and what follows from them alone as late as they can go, where they need no delay line.
-    fn postpone_free_work(&self, starts: &mut [Time], ii: u32, graph: &Dataflow) {
+    /// Those in `turn_takers` keep the stages that they have been given.
+    fn postpone_free_work(&self, starts: &mut [Time], ii: u32, turn_takers: &[&[Value]], graph: &Dataflow) {
+        let pinned: FxHashSet<Value> = turn_takers.iter().copied().flatten().copied().collect();
         let mut is_free = vec![false; starts.len()];
         let mut users = vec![Vec::new(); starts.len()];
         for members in &self.components {
@@ -383,6 +385,7 @@ impl Problem {
                 };
                 let is_local = |update: Value| self.nodes.binary_search(&update).is_ok();
                 match graph[self.nodes[node]].kind {
+                    _ if pinned.contains(&self.nodes[node]) => false,
                     Kind::Pure(_) | Kind::Update(_) => graph[self.nodes[node]].args.iter().all(is_light),
                     Kind::State(_) => {
                         graph[self.nodes[node]].args.is_empty()

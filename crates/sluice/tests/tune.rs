@@ -107,6 +107,7 @@ fn each_kind_of_choice_keeps_results_and_saves_cycles() {
         (product, "product i32[120]=bits i32[21]=bits i32[280]=zero"),
         (tally, "tally u8[1023]=bits i32[32]=bits 1023"),
         ("scale.simd.'16,1,1' = 4", "scale global=1024 i32[1024]=bits i32[1024]=zero"),
+        ("scale.units.groups = 2", "scale global=4096 group=128 i32[4096]=bits i32[4096]=zero"),
     ] {
         let (tuned, plain) = (project.cycles(choices, launch), project.cycles("", launch));
         assert!(tuned * 10 < plain * 8, "{choices}: {tuned} cycles against {plain}");
@@ -123,6 +124,7 @@ fn settings_that_do_not_suit_the_source_are_refused() {
         // A copy would read past the end of a short buffer.
         ("guarded.on_chip.a = 1", "of a known size"),
         ("scale.simd.'6,1,1' = 4", "cannot run groups"),
+        ("product.units.groups = 2", "cannot deal"),
         ("gone.unroll.1 = 2", "a kernel `gone`"),
         ("product.magic.a = 2", "unknown variant"),
     ] {

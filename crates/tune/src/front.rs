@@ -40,6 +40,7 @@ pub(crate) fn describe(tuning: &Tuning, clock_mhz: f64) -> String {
             parts.push(match kind {
                 Kind::Unroll => format!("{prefix}line {subject} unrolled x{value}"),
                 Kind::Simd => format!("{prefix}{value} lanes for groups of {subject}"),
+                Kind::Units => format!("{prefix}{value} compute units"),
                 Kind::OnChip => format!("{prefix}`{subject}` copied on chip x{value}"),
                 Kind::Banks => format!("{prefix}`{subject}` in {value} banks"),
                 Kind::PartialSums => format!("{prefix}`{subject}` in partial sums"),

@@ -26,3 +26,13 @@ __kernel void tally(__global uint *count)
 {
     atomic_inc(count);
 }
+
+// The ids of a group take turns at one multiplier.
+//! run: places global=4,3 u32[12]=zero
+//! result: out = 0,1,2,3,4,5,6,7,8,9,10,11
+__attribute__((num_compute_units(2)))
+__kernel void places(__global uint *restrict out)
+{
+    uint at = get_global_id(1) * get_global_size(0) + get_global_id(0);
+    out[at] = at;
+}

@@ -4,6 +4,7 @@ mod on_chip;
 mod partial_sums;
 
 use crate::affine::Affine;
+use crate::ndrange::units;
 use crate::{apply, trip_count};
 use serde::{Deserialize, Serialize};
 use sluice_ir::*;
@@ -15,6 +16,9 @@ const MOST_TRIED: u32 = 64;
 const MOST_ALLOWED: u32 = 4096;
 /// The group that is required of a kernel that cannot tell its group, so that it can have lanes.
 const WIDEST_ROW: u32 = 16;
+const MOST_UNITS_TRIED: u32 = 8;
+/// The one subject of [`Kind::Units`].
+const GROUPS: &str = "groups";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +33,8 @@ pub enum Kind {
     Banks,
     /// For an array that a loop adds to: the most arrays that share the additions.
     PartialSums,
+    /// For `groups`: the pipelines that take them in turn.
+    Units,
 }
 
 /// A value for each subject of each kind.
@@ -94,6 +100,10 @@ fn simd_knob(kernel: &Kernel, range: &NdRange) -> Option<Knob> {
     kernel.signature.is_ndrange.then(|| Knob { kind: Kind::Simd, subject: format!("{x},{y},{z}"), values })
 }
 
+fn can_replicate(kernel: &Kernel) -> bool {
+    kernel.signature.is_ndrange && units::obstacle(kernel).is_none()
+}
+
 /// What can be chosen for a kernel from the front end. `optimized` is the same kernel after [`crate::optimize`], and
 /// `range` is how the sample launches it.
 pub fn knobs(kernel: &Kernel, optimized: &Kernel, range: &NdRange) -> Vec<Knob> {
@@ -108,6 +118,10 @@ pub fn knobs(kernel: &Kernel, optimized: &Kernel, range: &NdRange) -> Vec<Knob> 
         add(Kind::Unroll, loop_name(kernel, id), unroll_factors(trips(kernel, id)));
     }
     simd_knob(kernel, range).into_iter().for_each(|knob| add(knob.kind, knob.subject, knob.values));
+    if can_replicate(kernel) {
+        let groups = (0..3).fold(1u32, |all, axis| all.saturating_mul(range.global[axis] / range.local[axis].max(1)));
+        add(Kind::Units, GROUPS.into(), powers_of_two(2, groups.min(MOST_UNITS_TRIED)));
+    }
     let affine = Affine::new(kernel);
     for (id, memory) in &kernel.memories {
         if let Some(extent) = on_chip::extent(&affine, id).filter(|extent| extent.is_reused) {
@@ -166,6 +180,10 @@ fn choose(kernel: &mut Kernel, kind: Kind, subject: &str, value: u32) -> Result<
             signature.required_group_size = Some(group);
             set(&mut signature.attributes, "num_simd_work_items", value, pos);
         }
+        Kind::Units if subject == GROUPS && can_replicate(kernel) => {
+            set(&mut kernel.signature.attributes, "num_compute_units", value, pos)
+        }
+        Kind::Units => return Err(format!("it cannot deal `{subject}` among compute units")),
         Kind::OnChip => {
             let buffer = named(kernel, subject, true).pop();
             let found = buffer.and_then(|id| Some((id, on_chip::extent(&Affine::new(kernel), id)?)));

@@ -114,6 +114,6 @@ pub(crate) fn mark_rotation(info: &mut Loop, copies: u32, memories: Vec<MemoryId
 }
 
 /// The number of copies, and the memories that have them, for each array whose copies the loop takes in turn.
-pub(crate) fn rotations(info: &Loop) -> impl Iterator<Item = (u32, &[MemoryId])> {
+pub fn rotations(info: &Loop) -> impl Iterator<Item = (u32, &[MemoryId])> {
     info.pragmas.all(ROTATES).map(|note| (note.numbers[0] as u32, &note.memories[..]))
 }

@@ -33,8 +33,6 @@ for test in "${tests[@]}"; do
     elif [[ $test =~ /(bswap|clz-optimizations|constant-load|pyrit-wpa-psk)\.cl$ ]]; then
         # Each reaches past the end of a buffer, which Sluice reports and PoCL lets pass.
         result=overruns
-    elif [[ $test =~ /amdgcn-f32-inline-immediates\.cl$ ]]; then
-        result=expects-flushed-subnormals
     elif [ "$(verdict "$test" env OCL_ICD_VENDORS=pocl.icd)" = pass ]; then
         result=FAIL
         failures=$((failures + 1))

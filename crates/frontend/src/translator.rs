@@ -73,6 +73,8 @@ pub fn translate(
     translator.list_split_arrays();
     translator.warn_of_unused_pragmas();
     translator.order_shared_accesses();
+    translator.order_handed_over_accesses();
+
     Ok(ir.finish())
 }
 

@@ -68,13 +68,13 @@ pub fn groups(
     bus: &GlobalMemory,
 ) -> Vec<Group> {
     let order = kernel.walk(None);
-    // `known_from` is the position after which a value needs no further load or loop.
+    // `known_from` is the position after which a value needs no further load, channel or loop.
     let (mut position, mut known_from) = (SecondaryMap::<Value, usize>::new(), SecondaryMap::<Value, usize>::new());
     for (at, &value) in order.iter().enumerate() {
         position[value] = at;
         known_from[value] = match kernel[value].op {
             Op::Pure(_) => kernel[value].args.iter().map(|&arg| known_from[arg]).max().unwrap_or(0),
-            Op::Load(_) | Op::Result(_) => at + 1,
+            Op::Load(_) | Op::Result(_) | Op::Receive(_) | Op::Send(_) => at + 1,
             _ => 0,
         };
     }
@@ -88,11 +88,14 @@ pub fn groups(
     let mut groups: Vec<Group> = Vec::new();
     for is_store in [false, true] {
         let mut alike: FxHashMap<(Scope, MemoryId, Polynomial), Vec<usize>> = FxHashMap::default();
-        for &value in order.iter().filter(|&&value| kernel[value].is_store() == is_store) {
-            let Some(access) = kernel[value].access().filter(|access| kernel.memories[access.memory].is_global())
-            else {
-                continue;
-            };
+        for &value in &order {
+            // No access moves across a fence.
+            if kernel[value].op == Op::Barrier {
+                alike.clear();
+            }
+            let is_wanted =
+                |access: &Access| kernel[value].is_store() == is_store && kernel.memories[access.memory].is_global();
+            let Some(access) = kernel[value].access().filter(is_wanted) else { continue };
             let Pattern { offset, stride, .. } = pattern(value);
             let lane = Lane { access: value, offset: offset.constant_term().into(), bytes: kernel.access_bytes(value) };
             let (start, end) = (lane.offset, lane.offset + i64::from(lane.bytes));

@@ -89,6 +89,8 @@ pub struct Signature {
     /// Its calls of `printf`. If there are any, the last parameter is the buffer that they fill.
     pub prints: Vec<crate::printf::Print>,
     pub component: Option<crate::component::Component>,
+    /// Whether it has channels and a fence on global memory, and so may hand that memory to another kernel.
+    pub hands_over_memory: bool,
     /// Set where `hls` has made the launches the iterations of one loop, so that they overlap.
     pub launch_loop: Option<LaunchLoop>,
 }

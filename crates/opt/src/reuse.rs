@@ -22,6 +22,12 @@ fn find_sources(affine: &Affine, scope: Scope, sources: &mut FxHashMap<Value, Va
     let mut available: FxHashMap<MemoryId, Vec<Value>> = FxHashMap::default();
     for &value in kernel.body_of(scope) {
         let inside = if let Op::Loop(id) = kernel[value].op { kernel.walk(Some(id)) } else { vec![value] };
+        // Past these, another kernel or work-item may have written.
+        if inside.iter().any(|&inner| kernel[inner].access().is_some_and(|access| access.ordered)) {
+            available.clear();
+        } else if inside.iter().any(|&inner| kernel[inner].op == Op::Barrier) {
+            available.retain(|&memory, _| !kernel.memories[memory].is_global());
+        }
         for store in inside {
             let Op::Store(Access { memory: written, .. }) = kernel[store].op else { continue };
             for (&memory, known) in
@@ -32,11 +38,8 @@ fn find_sources(affine: &Affine, scope: Scope, sources: &mut FxHashMap<Value, Va
                 });
             }
         }
-        let Some(access) = kernel[value].access() else { continue };
-        if access.ordered {
-            available.clear();
-            continue;
-        }
+        let Some(access) = kernel[value].access().filter(|access| !access.ordered) else { continue };
+
         let known = available.entry(access.memory).or_default();
         let conditions = kernel.conjuncts(kernel[value].args[0]);
         let serves = |&&earlier: &&Value| {

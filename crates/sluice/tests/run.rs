@@ -36,6 +36,53 @@ fn buffers_pass_through_launches_and_files() {
     expect(folder.path(), SCALE, "--on emu sum made/out.npy made/total.npy 3", 0, &["total: f32[1] = -18.0"]);
 }
 
+/// A producer and a consumer that take turns with `mailbox`, declared at `GLOBAL` or at `PARAMETER`.
+const HANDOVER: &str = "
+#pragma OPENCL EXTENSION cl_intel_channels : enable
+#define FENCE mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE)
+channel int filled, emptied;
+GLOBAL
+kernel void post(PARAMETER int n) {
+    for (int i = 0; i < n; i++) {
+        read_channel_intel(emptied);
+        FENCE;
+        for (int j = 0; j < 40; j++)
+            mailbox[j] = i + j + 1;
+        FENCE;
+        write_channel_intel(filled, i);
+    }
+}
+kernel void collect(PARAMETER global int *restrict out, int n) {
+    for (int i = 0; i < n; i++) {
+        int before = mailbox[0];
+        FENCE;
+        write_channel_intel(emptied, i);
+        read_channel_intel(filled);
+        FENCE;
+        int sum = 0;
+        for (int j = 0; j < 40; j++)
+            sum += mailbox[j];
+        out[3 * i] = before;
+        out[3 * i + 1] = mailbox[0];
+        out[3 * i + 2] = sum;
+    }
+}";
+
+#[test]
+fn a_fence_and_a_channel_hand_memory_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let with_buffer = "collect i32[40]=zero i32[9]=zero 3 and post @mailbox 3";
+    for (global, parameter, launches) in [
+        ("global int mailbox[40];", "", "collect i32[9]=zero 3 and post 3"),
+        ("", "global int *mailbox,", with_buffer),
+        ("", "volatile global int *restrict mailbox,", with_buffer),
+    ] {
+        let source = HANDOVER.replace("GLOBAL\n", global).replace("PARAMETER", parameter);
+        let printed = ["out: i32[9] = 0 1 820 1 2 860 2 3 900", "sim and emu agree"];
+        expect(folder.path(), &source, &format!("{launches} --compare emu"), 0, &printed);
+    }
+}
+
 #[test]
 fn a_comparison_shows_the_first_difference() {
     // What a group leaves in local memory reaches the next only where they run one after the other.

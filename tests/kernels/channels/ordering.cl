@@ -90,3 +90,23 @@ __kernel void gather(__global const uchar *restrict bias, __global uint *restric
         hash = hash * 31 + read_channel_intel(lanes[read_channel_intel(choices)]) + bias[i];
     *out = hash;
 }
+
+channel bool asked, answered;
+
+__attribute__((max_global_work_dim(0), autorun))
+__kernel void echo(void)
+{
+    write_channel_intel(answered, read_channel_intel(asked));
+}
+
+// The second load needs a reply that needs the first.
+//! run: choose u32[2]=fill:5 u32[1]=zero
+//! result: out = 10
+__kernel void choose(__global const uint *restrict in, __global uint *restrict out)
+{
+    uint sum = in[0];
+    write_channel_intel(asked, sum == 5);
+    if (read_channel_intel(answered))
+        sum += in[1];
+    *out = sum;
+}

@@ -7,8 +7,8 @@ use crate::translator::{Result, Translator};
 use sluice_ir::*;
 
 const ID_QUERIES: &[&str] = &["get_global_id", "get_local_id", "get_group_id"];
-/// `CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE`.
-const ORDERS_CHANNELS: u64 = 2 | 4;
+const CLK_GLOBAL_MEM_FENCE: u64 = 2;
+const CLK_CHANNEL_MEM_FENCE: u64 = 4;
 
 /// Whether a kernel runs once for each of several work-items, which the vendor tells from what it calls.
 pub fn is_ndrange(function: Val, signature: &Signature) -> bool {
@@ -32,12 +32,38 @@ impl<'a> Translator<'a> {
 
     /// A work-item's own accesses stay in order anyway. In a task with channels, a barrier orders those too.
     pub fn fence(&mut self, call: Val<'a>) -> Result<()> {
-        let orders_channels = self.scalar(call.operand(0))?.as_u64().is_none_or(|flags| flags & ORDERS_CHANNELS != 0);
+        let flags = self.scalar(call.operand(0))?.as_u64().unwrap_or(u64::MAX);
+        let orders_channels = flags & (CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE) != 0;
+
         let has_channels = || self.function.all_instructions().any(|call| call.calls(RECEIVE) || call.calls(SEND));
         if orders_channels && !self.ir.kernel().signature.is_ndrange && has_channels() {
             self.barrier();
+            self.ir.kernel_mut().signature.hands_over_memory |= flags & CLK_GLOBAL_MEM_FENCE != 0;
         }
         Ok(())
+    }
+
+    /// A loop that hands memory over cannot keep words that another kernel may use. `restrict` promises that none does.
+    pub fn order_handed_over_accesses(&self) {
+        let kernel = &mut *self.ir.kernel_mut();
+        if !kernel.signature.hands_over_memory {
+            return;
+        }
+        let is_open_to_others = |access: Access| match kernel.memories[access.memory].space {
+            Space::Global { param, restrict } => {
+                !restrict || kernel.signature.params[param as usize].as_shared().is_some()
+            }
+            _ => false,
+        };
+        let bodies = kernel.all_loops().into_iter().map(|id| kernel.walk(Some(id)));
+        let fenced = bodies.filter(|body| body.iter().any(|&value| kernel[value].op == Op::Barrier)).flatten();
+        let accesses: Vec<Value> =
+            fenced.filter(|&value| kernel[value].access().is_some_and(is_open_to_others)).collect();
+        for value in accesses {
+            if let Op::Load(access) | Op::Store(access) = &mut kernel.insts[value].op {
+                access.ordered = true;
+            }
+        }
     }
 
     pub fn work_item_query(&self, name: &str, args: &[Expr<'a>]) -> Option<Expr<'a>> {

@@ -114,6 +114,9 @@ impl GraphBuilder<'_> {
             };
             pairs.extend(leaders[..at].iter().filter(is_same_end).map(|&earlier| (earlier, later, true)));
         }
+        let is_handed_over = |value: Value| {
+            kernel.signature.hands_over_memory && kernel[value].access().is_some_and(|access| access.ordered)
+        };
         for scope in kernel.all_loops().into_iter().map(Some).chain([None]).filter(|_| !leaders.is_empty()) {
             let (mut before, mut since): (Vec<Value>, Vec<Value>) = (Vec::new(), Vec::new());
             for &value in kernel.body_of(scope) {
@@ -136,12 +139,11 @@ impl GraphBuilder<'_> {
                     .collect();
                 for &later in &ordered {
                     let in_turn = since.iter().filter(|earlier| scope.is_none() && is_call(earlier) && is_call(&later));
+                    let fenced = before.iter().filter(|earlier| is_call(earlier) || is_call(&later));
                     pairs.extend(
-                        before
-                            .iter()
-                            .filter(|earlier| is_call(earlier) || is_call(&later))
+                        fenced
                             .chain(in_turn)
-                            .map(|&earlier| (earlier, later, false)),
+                            .map(|&earlier| (earlier, later, is_handed_over(earlier) || is_handed_over(later))),
                     );
                 }
                 since.extend(ordered);

@@ -63,10 +63,11 @@ impl Display for Access {
 impl Display for Bandwidth {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let banks = if self.banks == 1 { "the bank moves".into() } else { format!("the {} banks move", self.banks) };
+        let asked =
+            if self.bytes_per_cycle < 0.1 { "under 0.1".into() } else { format!("{:.1}", self.bytes_per_cycle) };
         write!(
             out,
-            "the loop asks for {:.1} bytes a cycle at {}, and {banks} at most {:.1}",
-            self.bytes_per_cycle,
+            "the loop asks for {asked} bytes a cycle at {}, and {banks} at most {:.1}",
             list_lines(&self.lines),
             self.peak_bytes_per_cycle
         )?;
@@ -99,5 +100,8 @@ pub fn summarize_global_memory(out: &mut Formatter, accesses: &[Access], bandwid
         writeln!(out, "  {text}{}", if count > 1 { format!(" ({count} units)") } else { String::new() })?;
         notes.iter().try_for_each(|note| writeln!(out, "      {note}"))?;
     }
-    bandwidths.iter().try_for_each(|row| writeln!(out, "  {}  {}  {row}", row.kernel, row.place))
+    // Compute units repeat their loops.
+    let mut seen = std::collections::HashSet::new();
+    let lines = bandwidths.iter().map(|row| format!("  {}  {}  {row}", row.kernel, row.place));
+    lines.filter(|line| seen.insert(line.clone())).try_for_each(|line| writeln!(out, "{line}"))
 }

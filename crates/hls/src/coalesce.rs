@@ -90,7 +90,7 @@ pub fn groups(
         let mut alike: FxHashMap<(Scope, MemoryId, Polynomial), Vec<usize>> = FxHashMap::default();
         for &value in &order {
             // No access moves across a fence.
-            if kernel[value].op == Op::Barrier {
+            if kernel[value].is_fence() {
                 alike.clear();
             }
             let is_wanted =

@@ -64,10 +64,10 @@ fn as_loop(kernel: &Kernel, program: &mut Program) -> Kernel {
         ir.open_loop(signature.pos, LoopKind::Source, pragmas);
         let word = ir.push(Op::Receive(ChannelCall { channel: starts, blocks: true }), &[always, only], width);
         // The fences keep the calls of a launch between its start and its end.
-        ir.push(Op::Barrier, &[always], 0);
+        ir.push(Op::Fence { hands_over: false }, &[always], 0);
         rewriter.body(&mut Arguments(inputs.keys().copied().zip(word.split(inputs.values().copied())).collect()), None);
         ir.at(signature.pos);
-        ir.push(Op::Barrier, &[always], 0);
+        ir.push(Op::Fence { hands_over: false }, &[always], 0);
         ir.push(Op::Send(ChannelCall { channel: ends, blocks: true }), &[always, only, always], 0);
         ir.close_loop(always, always, None);
     });

@@ -40,7 +40,7 @@ pub fn find(kernel: &Kernel) -> Vec<Site> {
                 _ => None,
             };
             let Some(call) = inst.channel_call() else {
-                is_open &= inst.op != Op::Barrier && !uses_channels(kernel, value);
+                is_open &= !inst.is_fence() && !uses_channels(kernel, value);
                 continue;
             };
             let is_send = matches!(inst.op, Op::Send(_));

@@ -57,7 +57,7 @@ impl Interpreter<'_> {
                 Op::Result(_) => self.values[inst.args[0]].clone(),
                 Op::WorkId(..) | Op::ComputeId(_) => panic!("ids must be lowered before a kernel runs"),
                 Op::Receive(_) | Op::Send(_) => panic!("a kernel with channels cannot run alone"),
-                Op::Carried | Op::Declare(_) | Op::Barrier => continue,
+                Op::Carried | Op::Declare(_) | Op::Barrier | Op::Fence { .. } => continue,
                 _ if self.values[inst.args[0]].is_zero() => BigUint::ZERO,
                 Op::Load(access) | Op::Store(access) => self.access(value, access.memory)?,
                 Op::Loop(id) => {

@@ -5,6 +5,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use num_bigint::BigUint;
 use num_traits::ToPrimitive;
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// An instruction and its result. The netlist numbers its cells with the same type.
@@ -89,8 +90,6 @@ pub struct Signature {
     /// Its calls of `printf`. If there are any, the last parameter is the buffer that they fill.
     pub prints: Vec<crate::printf::Print>,
     pub component: Option<crate::component::Component>,
-    /// Whether it has channels and a fence on global memory, and so may hand that memory to another kernel.
-    pub hands_over_memory: bool,
     /// Set where `hls` has made the launches the iterations of one loop, so that they overlap.
     pub launch_loop: Option<LaunchLoop>,
 }
@@ -336,6 +335,11 @@ pub enum Op {
     /// `(predicate)`. In a work-item's code, it waits for the whole group. Once `opt` has split the loop over
     /// work-items there, it stands between the parts and does nothing.
     Barrier,
+    /// `(predicate)`. Channel calls and global accesses before it are complete before those after it. One that
+    /// `hands_over` global memory lets a channel tell another kernel that a buffer is ready.
+    Fence {
+        hands_over: bool,
+    },
     /// A 32-bit coordinate of an autorun kernel's copy. `opt` replaces it with a constant.
     ComputeId(u8),
     /// `(predicate, index)`, where the 32-bit index is into an array of channels in row-major order. A call that does
@@ -382,15 +386,22 @@ impl Inst {
         matches!(self.op, Op::Store(_))
     }
 
+    /// Whether no access or channel call may move across it.
+    pub fn is_fence(&self) -> bool {
+        matches!(self.op, Op::Barrier | Op::Fence { .. })
+    }
+
     /// Whether its first operand is a predicate.
     pub fn is_predicated(&self) -> bool {
-        matches!(self.op, Op::Load(_) | Op::Store(_) | Op::Declare(_) | Op::Loop(_) | Op::Barrier)
+        matches!(self.op, Op::Load(_) | Op::Store(_) | Op::Declare(_) | Op::Loop(_))
+            || self.is_fence()
             || self.channel_call().is_some()
     }
 
     /// Whether it must run even if its result is unused.
     pub fn has_effect(&self) -> bool {
-        matches!(self.op, Op::Store(_) | Op::Load(Access { ordered: true, .. }) | Op::Barrier)
+        matches!(self.op, Op::Store(_) | Op::Load(Access { ordered: true, .. }))
+            || self.is_fence()
             || self.channel_call().is_some()
     }
 }
@@ -489,6 +500,21 @@ impl Kernel {
             }
         }
         accesses
+    }
+
+    /// Makes these accesses take effect in program order, as `volatile` ones do.
+    pub fn order_accesses(&mut self, accesses: Vec<Value>) {
+        for value in accesses {
+            if let Op::Load(access) | Op::Store(access) = &mut self.insts[value].op {
+                access.ordered = true;
+            }
+        }
+    }
+
+    /// The loops that have a fence that hands memory over, at any depth, and `None` if the kernel has one.
+    pub fn handing_over(&self) -> BTreeSet<Scope> {
+        let fences = self.insts.values().filter(|inst| inst.op == Op::Fence { hands_over: true });
+        fences.flat_map(|fence| self.enclosing(fence.scope).map(Some).chain([None])).collect()
     }
 
     /// Whether two different memories can be the same bytes.

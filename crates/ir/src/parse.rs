@@ -150,6 +150,7 @@ impl<'t> Parser<'t> {
             }
             ["declare", id] => Op::Declare(memory(id)?),
             ["barrier"] => Op::Barrier,
+            [verb @ ("fence" | "handover")] => Op::Fence { hands_over: verb == "handover" },
             ["computeid", digit] => Op::ComputeId(axis(digit)?),
             [verb @ ("receive" | "tryreceive" | "send" | "trysend"), id] => {
                 let channel = ChannelId::new(id.strip_prefix("channel")?.parse::<u16>().ok()?.into());

@@ -54,6 +54,7 @@ impl Kernel {
                 }
                 Op::Declare(memory) => write!(out, "declare {memory}")?,
                 Op::Barrier => write!(out, "barrier")?,
+                Op::Fence { hands_over } => write!(out, "{}", if *hands_over { "handover" } else { "fence" })?,
                 Op::ComputeId(axis) => write!(out, "computeid {axis}")?,
                 Op::Receive(call) => {
                     write!(out, "{} {}", if call.blocks { "receive" } else { "tryreceive" }, call.channel)?

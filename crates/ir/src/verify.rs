@@ -80,7 +80,7 @@ impl Verifier<'_> {
             (Op::Send(call), [1, 32, _]) => inst.width == u32::from(!call.blocks),
             (Op::Carried, &[initial, next]) => initial == inst.width && next == inst.width,
             (Op::Result(_), &[inner]) => inner == inst.width,
-            (Op::Declare(_) | Op::Barrier, [1]) | (Op::Loop(_), [1, 1] | [1, 1, _]) => true,
+            (Op::Declare(_) | Op::Barrier | Op::Fence { .. }, [1]) | (Op::Loop(_), [1, 1] | [1, 1, _]) => true,
             _ => false,
         }
     }

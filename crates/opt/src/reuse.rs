@@ -25,7 +25,7 @@ fn find_sources(affine: &Affine, scope: Scope, sources: &mut FxHashMap<Value, Va
         // Past these, another kernel or work-item may have written.
         if inside.iter().any(|&inner| kernel[inner].access().is_some_and(|access| access.ordered)) {
             available.clear();
-        } else if inside.iter().any(|&inner| kernel[inner].op == Op::Barrier) {
+        } else if inside.iter().any(|&inner| kernel[inner].is_fence()) {
             available.retain(|&memory, _| !kernel.memories[memory].is_global());
         }
         for store in inside {
@@ -39,7 +39,6 @@ fn find_sources(affine: &Affine, scope: Scope, sources: &mut FxHashMap<Value, Va
             }
         }
         let Some(access) = kernel[value].access().filter(|access| !access.ordered) else { continue };
-
         let known = available.entry(access.memory).or_default();
         let conditions = kernel.conjuncts(kernel[value].args[0]);
         let serves = |&&earlier: &&Value| {

@@ -1,6 +1,7 @@
 //! The units that reach global memory, and what each loop asks of the banks.
 
 use crate::Place;
+use crate::text::alike;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display, Formatter};
 
@@ -88,20 +89,11 @@ pub fn summarize_global_memory(out: &mut Formatter, accesses: &[Access], bandwid
     if !accesses.is_empty() {
         writeln!(out, "\nGlobal memory")?;
     }
-    let mut rows: Vec<(String, &[String], u32)> = Vec::new();
-    for access in accesses {
-        let text = format!("{}  {}  {access}", access.kernel, access.place);
-        match rows.iter_mut().find(|(known, ..)| *known == text) {
-            Some((.., count)) => *count += 1,
-            None => rows.push((text, &access.notes, 1)),
-        }
+    let describe = |access: &Access| format!("{}  {}  {access}", access.kernel, access.place);
+    for (access, count) in alike(accesses, describe) {
+        writeln!(out, "  {}{}", describe(access), if count > 1 { format!(" ({count} units)") } else { String::new() })?;
+        access.notes.iter().try_for_each(|note| writeln!(out, "      {note}"))?;
     }
-    for (text, notes, count) in rows {
-        writeln!(out, "  {text}{}", if count > 1 { format!(" ({count} units)") } else { String::new() })?;
-        notes.iter().try_for_each(|note| writeln!(out, "      {note}"))?;
-    }
-    // Compute units repeat their loops.
-    let mut seen = std::collections::HashSet::new();
-    let lines = bandwidths.iter().map(|row| format!("  {}  {}  {row}", row.kernel, row.place));
-    lines.filter(|line| seen.insert(line.clone())).try_for_each(|line| writeln!(out, "{line}"))
+    let describe = |row: &Bandwidth| format!("{}  {}  {row}", row.kernel, row.place);
+    alike(bandwidths, describe).into_iter().try_for_each(|(row, _)| writeln!(out, "  {}", describe(row)))
 }

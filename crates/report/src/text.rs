@@ -1,17 +1,32 @@
 //! The summary that `sluice build` prints.
 
 use crate::*;
+use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
+use std::hash::Hash;
+
+/// The first row with each key, and how many have it. The compute units of one kernel mostly repeat each other's rows.
+pub(crate) fn alike<Row, Key: Eq + Hash>(
+    rows: impl IntoIterator<Item = Row>,
+    key: impl Fn(Row) -> Key,
+) -> Vec<(Row, u32)>
+where
+    Row: Copy,
+{
+    let (mut places, mut firsts) = (HashMap::new(), Vec::new());
+    for row in rows {
+        let at = *places.entry(key(row)).or_insert(firsts.len());
+        firsts.extend((at == firsts.len()).then_some((row, 0)));
+        firsts[at].1 += 1;
+    }
+    firsts
+}
 
 impl Display for Report {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "{} for {} at {} MHz", self.name, self.board, self.clock_mhz)?;
         writeln!(out, "\nLoops")?;
-        // The compute units of one kernel mostly build a loop alike.
-        let mut seen = std::collections::HashSet::new();
-        for row in
-            self.loops.iter().filter(|row| seen.insert((without_indices(&row.kernel), &row.place, &row.kind, row.ii)))
-        {
+        for (row, _) in alike(&self.loops, |row| (without_indices(&row.kernel), &row.place, &row.kind, row.ii)) {
             write!(out, "  {}  {}  {}", without_indices(&row.kernel), row.place, row.kind)?;
             row.ii.iter().try_for_each(|ii| write!(out, ", II {ii}"))?;
             row.limit.iter().try_for_each(|limit| write!(out, ": {limit}"))?;
@@ -22,12 +37,9 @@ impl Display for Report {
             writeln!(out, "  none")?;
         }
         summarize_global_memory(out, &self.accesses, &self.bandwidths)?;
-        let mut seen = std::collections::HashSet::new();
-        let in_blocks = self
-            .memories
-            .iter()
-            .filter(|row| row.ram_blocks > 0 && seen.insert((without_indices(&row.kernel), &row.place, &row.name)));
-        for (at, memory) in in_blocks.enumerate() {
+        let in_blocks = self.memories.iter().filter(|row| row.ram_blocks > 0);
+        let in_blocks = alike(in_blocks, |row| (without_indices(&row.kernel), &row.place, &row.name));
+        for (at, (memory, _)) in in_blocks.into_iter().enumerate() {
             if at == 0 {
                 writeln!(out, "\nArrays in block RAM")?;
             }

@@ -84,6 +84,26 @@ fn a_fence_and_a_channel_hand_memory_over() {
 }
 
 #[test]
+fn work_items_hand_memory_over_too() {
+    let source = "#pragma OPENCL EXTENSION cl_intel_channels : enable
+    channel int filled;
+    kernel void post(global int *mailbox) {
+        int i = get_global_id(0);
+        mailbox[i] = 10 + i;
+        mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE);
+        write_channel_intel(filled, i);
+    }
+    kernel void collect(global int *mailbox, global int *restrict out) {
+        int i = read_channel_intel(filled);
+        mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE);
+        out[get_global_id(0)] = mailbox[i];
+    }";
+    let launches = "collect global=6 i32[6]=zero i32[6]=zero and post global=6 @mailbox --compare emu";
+    let printed = ["out: i32[6] = 10 11 12 13 14 15", "sim and emu agree"];
+    expect(tempfile::tempdir().unwrap().path(), source, launches, 0, &printed);
+}
+
+#[test]
 fn a_comparison_shows_the_first_difference() {
     // What a group leaves in local memory reaches the next only where they run one after the other.
     let source = "kernel void stale(global int *out) {

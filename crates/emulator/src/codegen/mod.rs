@@ -177,7 +177,7 @@ impl<'c> Generator<'_, 'c> {
                 Op::Declare(_) | Op::Barrier if self.style.options.check => {
                     self.when(self.bits(inst.args[0]), 0, |this| this.call(Call::Reach, value, &[]).map(|_| None))?;
                 }
-                Op::Declare(_) | Op::Barrier => {}
+                Op::Declare(_) | Op::Barrier | Op::Fence { .. } => {}
                 Op::WorkId(..) | Op::ComputeId(_) => panic!("ids must be lowered before a kernel runs"),
             }
             if let (Some(debug), Some(held)) = (&self.debug, self.values[value]) {

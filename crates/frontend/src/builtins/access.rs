@@ -83,11 +83,7 @@ impl<'a> Translator<'a> {
         for (memory, accesses) in kernel.accesses().iter() {
             if kernel.memories[memory].space != Space::Private && accesses.iter().any(|&value| kernel[value].is_store())
             {
-                for &value in accesses {
-                    if let Op::Load(access) | Op::Store(access) = &mut kernel.insts[value].op {
-                        access.ordered = true;
-                    }
-                }
+                kernel.order_accesses(accesses.clone());
             }
         }
     }

@@ -30,15 +30,12 @@ impl<'a> Translator<'a> {
         self.ir.push(Op::Barrier, &[self.predicate], 0);
     }
 
-    /// A work-item's own accesses stay in order anyway. In a task with channels, a barrier orders those too.
+    /// A work-item's own accesses stay in order anyway, so only a kernel with channels needs a fence.
     pub fn fence(&mut self, call: Val<'a>) -> Result<()> {
         let flags = self.scalar(call.operand(0))?.as_u64().unwrap_or(u64::MAX);
         let orders_channels = flags & (CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE) != 0;
-
-        let has_channels = || self.function.all_instructions().any(|call| call.calls(RECEIVE) || call.calls(SEND));
-        if orders_channels && !self.ir.kernel().signature.is_ndrange && has_channels() {
-            self.barrier();
-            self.ir.kernel_mut().signature.hands_over_memory |= flags & CLK_GLOBAL_MEM_FENCE != 0;
+        if orders_channels && self.function.all_instructions().any(|call| call.calls(RECEIVE) || call.calls(SEND)) {
+            self.ir.push(Op::Fence { hands_over: flags & CLK_GLOBAL_MEM_FENCE != 0 }, &[self.predicate], 0);
         }
         Ok(())
     }
@@ -46,24 +43,19 @@ impl<'a> Translator<'a> {
     /// A loop that hands memory over cannot keep words that another kernel may use. `restrict` promises that none does.
     pub fn order_handed_over_accesses(&self) {
         let kernel = &mut *self.ir.kernel_mut();
-        if !kernel.signature.hands_over_memory {
-            return;
-        }
         let is_open_to_others = |access: Access| match kernel.memories[access.memory].space {
             Space::Global { param, restrict } => {
                 !restrict || kernel.signature.params[param as usize].as_shared().is_some()
             }
             _ => false,
         };
-        let bodies = kernel.all_loops().into_iter().map(|id| kernel.walk(Some(id)));
-        let fenced = bodies.filter(|body| body.iter().any(|&value| kernel[value].op == Op::Barrier)).flatten();
-        let accesses: Vec<Value> =
-            fenced.filter(|&value| kernel[value].access().is_some_and(is_open_to_others)).collect();
-        for value in accesses {
-            if let Op::Load(access) | Op::Store(access) = &mut kernel.insts[value].op {
-                access.ordered = true;
-            }
-        }
+        let handing_over = kernel.handing_over();
+        let is_repeated = |inst: &Inst| match kernel.signature.is_ndrange {
+            true => handing_over.contains(&None),
+            false => kernel.enclosing(inst.scope).any(|id| handing_over.contains(&Some(id))),
+        };
+        let is_handed_over = |inst: &Inst| inst.access().is_some_and(is_open_to_others) && is_repeated(inst);
+        kernel.order_accesses(kernel.insts.keys().filter(|&value| is_handed_over(&kernel[value])).collect());
     }
 
     pub fn work_item_query(&self, name: &str, args: &[Expr<'a>]) -> Option<Expr<'a>> {

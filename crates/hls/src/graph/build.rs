@@ -217,7 +217,7 @@ impl GraphBuilder<'_> {
             Op::Loop(id) => self.inner_loop(id),
             Op::Receive(_) | Op::Send(_) => self.channel_call(value),
             Op::Result(id) => self.export(id, self.within(Some(id), || self.final_value(inst.args[0])).value),
-            Op::Declare(_) | Op::Barrier => self.flag(true),
+            Op::Declare(_) | Op::Barrier | Op::Fence { .. } => self.flag(true),
             Op::Carried | Op::WorkId(..) | Op::ComputeId(_) => {
                 unreachable!("{:?} is not built on demand", inst.op)
             }

@@ -40,8 +40,7 @@ impl GraphBuilder<'_> {
             other.call.channel == site.call.channel
                 || has_answer && kernel[other.calls[0]].scope == kernel[site.calls[0]].scope
         };
-        let has_fence =
-            kernel.body_of(kernel[site.calls[0]].scope).iter().any(|&value| kernel[value].op == Op::Barrier);
+        let has_fence = kernel.body_of(kernel[site.calls[0]].scope).iter().any(|&value| kernel[value].is_fence());
         !site.is_send
             && site.call.blocks
             && site.calls.len() == 1
@@ -114,16 +113,15 @@ impl GraphBuilder<'_> {
             };
             pairs.extend(leaders[..at].iter().filter(is_same_end).map(|&earlier| (earlier, later, true)));
         }
-        let is_handed_over = |value: Value| {
-            kernel.signature.hands_over_memory && kernel[value].access().is_some_and(|access| access.ordered)
-        };
+        let handing_over = kernel.handing_over();
         for scope in kernel.all_loops().into_iter().map(Some).chain([None]).filter(|_| !leaders.is_empty()) {
+            let is_handed_over =
+                |value: Value| handing_over.contains(&scope) && kernel[value].access().is_some_and(|it| it.ordered);
             let (mut before, mut since): (Vec<Value>, Vec<Value>) = (Vec::new(), Vec::new());
             for &value in kernel.body_of(scope) {
                 let inside = if let Op::Loop(id) = kernel[value].op { kernel.walk(Some(id)) } else { vec![value] };
                 let is_call = |value: &Value| leaders.binary_search(value).is_ok();
-                let is_fence = kernel[value].op == Op::Barrier;
-                if is_fence {
+                if kernel[value].is_fence() {
                     before.append(&mut since);
                 }
                 let ordered: Vec<Value> = inside

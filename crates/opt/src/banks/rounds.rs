@@ -29,7 +29,8 @@ impl Order {
         let (mut stretch, mut scope) = (0, None);
         for (value, position) in kernel.walk(None).into_iter().zip(1..) {
             let inst = &kernel[value];
-            let is_fence = matches!(inst.op, Op::Loop(_) | Op::Barrier | Op::Declare(_))
+            let is_fence = matches!(inst.op, Op::Loop(_) | Op::Declare(_))
+                || inst.is_fence()
                 || inst.access().is_some_and(|access| access.ordered);
             stretch += u32::from(is_fence || std::mem::replace(&mut scope, inst.scope) != inst.scope);
             (order.position[value], order.stretch[value]) = (position, stretch);

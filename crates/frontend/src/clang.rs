@@ -7,6 +7,7 @@ use sluice_ir::{Diagnostic, Pos};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Mutex;
 
 /// The language extensions that kernels may use.
 pub const EXTENSIONS: &[&str] = &[
@@ -63,11 +64,12 @@ pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> O
     args.extend(extensions.iter().map(String::as_str).chain(["-DCLK_CHANNEL_MEM_FENCE=4"]));
     args.extend(options.iter().filter_map(|option| for_clang(option)));
     let output = match source {
-        Source::File(path) => run(&args, path, "", log)?,
+        Source::File(path) => capture(&mut command(&args, path), "", log)?,
         Source::Text(text) => {
             let pos = log.sources.pos("<source>", 1);
             log.sources.files[pos.file as usize].text = text.to_owned();
-            run(&args, Path::new("-"), &format!("#line 1 \"<source>\"\n{}", text.trim_start_matches('\u{feff}')), log)?
+            let text = format!("#line 1 \"<source>\"\n{}", text.trim_start_matches('\u{feff}'));
+            capture(&mut command(&args, Path::new("-")), &text, log)?
         }
     };
     Some(String::from_utf8_lossy(&output).into_owned())
@@ -90,13 +92,13 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
     args.extend(["-debug-info-kind=limited", "-fdebug-compilation-dir=.", "-undef", "-Wno-gnu-line-marker"]);
     args.extend(options.iter().filter_map(|option| for_clang(option)).filter(|option| !option.starts_with("-D")));
     let known = log.diagnostics.len();
-    let mut assembly = run(&args, Path::new("-"), text, log);
+    let mut assembly = run_once(&args, text, log);
     // Lasting variables are all that is taken from OpenCL C 3.0, and only for a source that has one.
     let signs = ["must reside in constant address space", "cannot be declared static"];
     if log.diagnostics[known..].iter().any(|error| signs.iter().any(|sign| error.message.contains(sign))) {
         log.diagnostics.truncate(known);
         args.extend(["-cl-std=CL3.0", "-cl-ext=+__opencl_c_program_scope_global_variables,+__opencl_c_fp64"]);
-        assembly = run(&args, Path::new("-"), text, log);
+        assembly = run_once(&args, text, log);
     }
     let assembly = assembly?;
     // For SPIR, clang 19 passes an annotation's arguments in the wrong address space, which LLVM refuses for an
@@ -108,7 +110,21 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
     Some(String::from_utf8_lossy(&assembly).split_inclusive('\n').map(mend).collect())
 }
 
-fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8>> {
+/// Preprocessed text needs no file, so the last answer still holds when a source is built again for another clock or
+/// engine.
+fn run_once(args: &[&str], text: &str, log: &mut Log) -> Option<Vec<u8>> {
+    static LAST: Mutex<Option<(Vec<String>, Output)>> = Mutex::new(None);
+    let question: Vec<_> = args.iter().chain([&text]).map(|&it| it.to_owned()).collect();
+    let last = || LAST.lock().expect("nothing panics while it is held");
+    let known = last().as_ref().filter(|(asked, _)| *asked == question).map(|(_, output)| output.clone());
+    let output = known.or_else(|| output_of(&mut command(args, Path::new("-")), text, log))?;
+    if output.status.success() {
+        *last() = Some((question, output.clone()));
+    }
+    report(output, log)
+}
+
+fn command(args: &[&str], input: &Path) -> Command {
     let mut command = Command::new(find_clang().unwrap_or_else(|| "clang-19".into()));
     command
         .args(["-cc1", "-triple", "spir64", "-cl-std=CL1.2", "-fdeclare-opencl-builtins", "-fno-caret-diagnostics"])
@@ -116,11 +132,15 @@ fn run(args: &[&str], input: &Path, stdin: &str, log: &mut Log) -> Option<Vec<u8
         .args(args)
         .args(["-o", "-", "-x", "cl"])
         .arg(input);
-    capture(&mut command, stdin, log)
+    command
 }
 
 /// What a run of clang prints, with its messages logged.
 pub(crate) fn capture(command: &mut Command, stdin: &str, log: &mut Log) -> Option<Vec<u8>> {
+    report(output_of(command, stdin, log)?, log)
+}
+
+fn output_of(command: &mut Command, stdin: &str, log: &mut Log) -> Option<Output> {
     let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let output = spawned.and_then(|mut child| {
         // Clang reads all of its input before it writes. If it stops early, its own message says why.
@@ -137,14 +157,17 @@ pub(crate) fn capture(command: &mut Command, stdin: &str, log: &mut Log) -> Opti
         }
         Ok(Output { status: child.wait()?, stdout, stderr: messages.join().expect("reading does not panic")? })
     });
-    let output = log.check(output.map_err(|error| {
+    log.check(output.map_err(|error| {
         Diagnostic::error(
             "missing-tool",
             Pos::default(),
             format!("cannot run clang-19: {error}"),
             "run `sluice doctor`",
         )
-    }))?;
+    }))
+}
+
+fn report(output: Output, log: &mut Log) -> Option<Vec<u8>> {
     if output.stdout.len() as u64 == MAX_OUTPUT_BYTES {
         let message = format!("the source expands to more than the limit of {} MiB", MAX_OUTPUT_BYTES >> 20);
         return log.check(Err(Diagnostic::error("limit", Pos::default(), message, "use loops in place of macros")));

@@ -6,8 +6,11 @@ use inkwell::OptimizationLevel;
 use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
 use inkwell::execution_engine::ExecutionEngine;
+use inkwell::llvm_sys::core::{LLVMMDNodeInContext2, LLVMMetadataAsValue, LLVMValueAsMetadata};
+use inkwell::llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, InitializationConfig, RelocMode, Target, TargetMachine};
+use inkwell::values::{AsValueRef, InstructionValue, MetadataValue};
 use std::sync::Once;
 
 /// Compiled functions, which stay valid for as long as this does.
@@ -27,6 +30,21 @@ impl Code {
 }
 
 impl Emitter<'_> {
+    /// Keeps the loop vectoriser off the loop that this branch closes.
+    pub fn keep_scalar(&self, branch: InstructionValue) {
+        let context = self.context;
+        let done = [context.metadata_string("llvm.loop.isvectorized").into(), self.number(1, 32).into()];
+        // Safety: all belongs to this context. A loop's node names itself, first through a stand-in that replacing frees.
+        let node = unsafe {
+            let stand_in = LLVMTemporaryMDNode(context.raw(), std::ptr::null_mut(), 0);
+            let mut operands = [stand_in, LLVMValueAsMetadata(context.metadata_node(&done).as_value_ref())];
+            let node = LLVMMDNodeInContext2(context.raw(), operands.as_mut_ptr(), operands.len());
+            LLVMMetadataReplaceAllUsesWith(stand_in, node);
+            MetadataValue::new(LLVMMetadataAsValue(context.raw(), node))
+        };
+        branch.set_metadata(node, context.get_kind_id("llvm.loop")).expect("it is a node");
+    }
+
     /// Runs LLVM's usual passes, its vectorisers among them, on the finished module.
     pub fn optimize(&self) {
         let triple = TargetMachine::get_default_triple();

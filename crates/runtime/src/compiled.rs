@@ -1,6 +1,6 @@
 //! Compiles a program for the engine that will run it.
 
-use crate::{Executable, Recordings, Settings, Target, hardware, simulated, system};
+use crate::{Executable, Recordings, Settings, Target, Tier, hardware, simulated, system};
 use sluice_board::Board;
 use sluice_compiler::{Binary, Design, Log, Purpose};
 use sluice_emulator::{Emulator, Options};
@@ -17,7 +17,7 @@ impl Executable {
         let options = Options {
             check: settings.check,
             debug: settings.debug || binary.has_option("-g"),
-            is_eager: settings.warm_cycles.is_some(),
+            is_eager: settings.tier == Some(Tier::Optimized),
         };
         let purpose = match settings.target {
             Target::Emulator | Target::Interpreter if options.check || options.debug => Purpose::Checking,

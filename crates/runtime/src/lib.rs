@@ -35,4 +35,8 @@ pub use printing::printf_buffer_bytes;
 pub use program::Executable;
 pub use settings::Settings;
 #[cfg(feature = "llvm")]
-pub use {simulated::simulator, sluice_sim::Recordings, system::SerialBoard};
+pub use {
+    simulated::simulator,
+    sluice_sim::{Recordings, Tier},
+    system::SerialBoard,
+};

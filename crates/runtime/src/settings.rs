@@ -1,7 +1,7 @@
 //! What `sluice exec` passes to the driver, through the environment.
 
 #[cfg(feature = "llvm")]
-use crate::Recordings;
+use crate::{Recordings, Tier};
 use crate::{Target, hardware};
 use sluice_board::{Board, DEFAULT_BOARD};
 use std::path::PathBuf;
@@ -15,9 +15,9 @@ pub struct Settings {
     pub clock_mhz: Option<f64>,
     /// Makes global memory stall at random.
     pub stall_seed: Option<u64>,
-    /// Makes the simulator optimise its code after this many cycles, and the emulator at once, so that a short test
-    /// reaches that code.
-    pub warm_cycles: Option<u64>,
+    /// Holds the simulator to one kind of code, for a test. The emulator follows only `Optimized`.
+    #[cfg(feature = "llvm")]
+    pub tier: Option<Tier>,
     /// For the emulator: to check kernels as they run, and to show them to a debugger.
     pub check: bool,
     pub debug: bool,
@@ -44,7 +44,8 @@ impl Settings {
             board: read("SLUICE_BOARD")?,
             clock_mhz: read("SLUICE_CLOCK")?,
             stall_seed: read("SLUICE_STALL_SEED")?,
-            warm_cycles: None,
+            #[cfg(feature = "llvm")]
+            tier: None,
             check: read("SLUICE_CHECK")?.unwrap_or_default(),
             debug: read("SLUICE_DEBUG")?.unwrap_or_default(),
             device: read("SLUICE_DEVICE")?,

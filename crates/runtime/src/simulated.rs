@@ -43,11 +43,11 @@ pub fn simulator(
         // Verilog shows no inner signal, so profiles and deadlock reports come from the simulator beside it.
         let can_wait = !design.interface.sites.is_empty() || !design.interface.spins.is_empty();
         match instruments.is_some() || can_wait {
-            true => Box::new(Shadowed::new(verilated, Box::new(Native::new(design.netlist, settings.warm_cycles)))),
+            true => Box::new(Shadowed::new(verilated, Box::new(Native::new(design.netlist, settings.tier)))),
             false => verilated,
         }
     } else {
-        Box::new(Native::new(design.netlist, settings.warm_cycles))
+        Box::new(Native::new(design.netlist, settings.tier))
     };
     // Instruments tell launches apart only if they do not overlap.
     let launches = design

@@ -16,6 +16,6 @@ mod waves;
 pub use circuit::{Circuit, Pins, Shadowed};
 pub use instruments::{Instruments, Recordings};
 pub use machine::Machine;
-pub use native::Native;
+pub use native::{Native, Tier};
 pub use profile::Subject;
 pub use watch::Observed;

@@ -1,4 +1,4 @@
-//! The simulator's optimised code and its versions for steady states must act exactly as its first code does.
+//! The simulator's compiled code, optimised code and versions for steady states must act exactly as its interpreter does.
 
 #[allow(dead_code)]
 #[path = "kernels/case.rs"]
@@ -8,7 +8,7 @@ mod execute;
 
 use case::Case;
 use sluice_compiler::{Binary, Log, Options, Source};
-use sluice_runtime::{Executable, Settings};
+use sluice_runtime::{Executable, Settings, Tier};
 use std::path::{Path, PathBuf};
 
 /// With the soonest optimisation, there are several versions by then.
@@ -23,14 +23,15 @@ fn compare(path: &Path, stall_seed: Option<u64>) {
     let settings = Settings { board, clock_mhz: case.clock_mhz, stall_seed, ..Settings::default() };
     let (options, log) = (Options::from_line(&case.options).unwrap(), &mut Log::default());
     let binary = Binary::from_source(Source::File(path), &options, &settings.board(None).unwrap(), log).unwrap();
-    let engines = [u64::MAX / 4, 1].map(|cycles| {
-        Executable::new(&binary, &Settings { warm_cycles: Some(cycles), ..settings.clone() }, log).unwrap()
-    });
+    let engines = [Tier::Interpreted, Tier::Compiled, Tier::Optimized]
+        .map(|tier| Executable::new(&binary, &Settings { tier: Some(tier), ..settings.clone() }, log).unwrap());
     let runs: Vec<_> = case.runs.iter().filter(|run| run.failure.is_empty()).collect();
     for (run, round) in runs.iter().cycle().zip(0..) {
-        let [plain, fast] = [0, 1].map(|side| execute::execute(&engines[side], run).unwrap());
-        assert_eq!(plain.work.difference(["plain", "fast"], &fast.work), None, "{}: {}", path.display(), run.line);
-        assert_eq!(plain.cycles, fast.cycles, "{}: {}", path.display(), run.line);
+        let [plain, later @ ..] = engines.each_ref().map(|engine| execute::execute(engine, run).unwrap());
+        for fast in later {
+            assert_eq!(plain.work.difference(["plain", "fast"], &fast.work), None, "{}: {}", path.display(), run.line);
+            assert_eq!(plain.cycles, fast.cycles, "{}: {}", path.display(), run.line);
+        }
         if round >= 2 * runs.len() && engines[0].engine.lock().unwrap().cycle() > CYCLES {
             break;
         }

@@ -103,7 +103,12 @@ impl<'c> Generator<'_, 'c> {
             self.add_source(merge, next.into(), end);
         }
         carried.iter().for_each(|(value, merge)| self.add_source(merge, self.held(kernel[*value].args[1]), end));
-        builder.build_conditional_branch(again, head, after)?;
+        let branch = builder.build_conditional_branch(again, head, after)?;
+        // LLVM 19 vectorises an index that wraps, such as `i % 16`, as if it did not (its issue 191382).
+        let is_unproven = |&value: &Value| kernel[value].access().is_some() && self.proven[value].is_none();
+        if self.style.optimize && kernel.walk(Some(id)).iter().any(is_unproven) {
+            self.emitter.keep_scalar(branch);
+        }
         Ok((end, self.results[id].iter().map(|&result| self.held(kernel[result].args[0])).collect()))
     }
 

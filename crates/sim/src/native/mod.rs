@@ -1,24 +1,34 @@
-//! The netlist as native code. It starts unoptimised; code that has run for long enough to pay for it is optimised, and
-//! later gets versions for its steady states.
+//! The netlist as native code. A clock edge starts interpreted. Once it has run for long enough to pay for each, it is
+//! compiled, then optimised, and then gets versions for its steady states.
 //!
-//! `layout` writes a clock edge as a `procedure`, `steady` specialises it, `order` sorts it and `codegen` compiles it.
+//! `layout` writes a clock edge as a `procedure`, which `events` interprets with `words`. `steady` specialises it,
+//! `order` sorts it and `codegen` compiles it.
 #![allow(unsafe_code)]
 
 mod codegen;
+mod events;
 mod layout;
 mod order;
 mod procedure;
 mod steady;
+mod words;
 
 use crate::watch::Packing;
 use crate::{Circuit, Observed, Pins};
 use codegen::Function;
+use events::{Events, Schedule};
 use layout::{Layout, UNTIL, VERSION};
 use procedure::Procedure;
 use sluice_jit::Code;
 use sluice_netlist::{ModuleId, Netlist};
 use steady::{SAMPLES, Samples};
 
+/// Compiling a node takes as long as interpreting it this many times.
+const EVALUATIONS_PER_COMPILATION: u64 = 1500;
+/// Optimised code evaluates this many nodes in the time of one that is interpreted: while it fits the processor's
+/// caches, and after that.
+const COMPILED_SPEEDS: [u64; 2] = [100, 20];
+const MOST_CACHED_NODES: u64 = 30_000;
 /// Optimising pays for itself in a run of about this many cycles.
 const CYCLES_BEFORE_OPTIMIZING: u64 = 250_000;
 /// An idle kernel has long come to rest after this many cycles, and one for each row of a RAM that it may be clearing.
@@ -27,10 +37,24 @@ const MOST_VERSIONS: usize = 6;
 /// A version that keeps more of the general code does not pay for its compilation.
 const LARGEST_VERSION_PERCENT: usize = 85;
 
+/// The kinds of code. A test can ask for one that a short run would not reach, or a long one would leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    Interpreted,
+    Compiled,
+    Optimized,
+}
+
+enum General {
+    /// With the evaluations that it may yet lose against compiled code.
+    Interpreted(Schedule, u64),
+    Compiled(Function),
+}
+
 /// The clock edge of some equal regions.
 struct Edge {
     procedure: Procedure,
-    general: Function,
+    general: General,
     is_optimized: bool,
     /// The test for entering each, and its code.
     versions: Vec<[Function; 2]>,
@@ -38,6 +62,7 @@ struct Edge {
     /// The mean runs of the general code between two samples, and those left until the next.
     interval: u64,
     countdown: u64,
+    random: fastrand::Rng,
 }
 
 /// Owns all code that has been made, and the buffer through which its parts pass values.
@@ -81,21 +106,51 @@ pub struct Native {
     settling_cycles: u64,
     compiler: Compiler,
     edges: Vec<Edge>,
+    /// For each region, while its edge is interpreted.
+    events: Vec<Events>,
     /// Where there is only one region, the version that it entered last.
     shortcut: Option<Function>,
     gather: Function,
     outputs: Function,
     watch: Option<Watch>,
-    random: fastrand::Rng,
 }
 
 impl Edge {
+    /// The block is that of a region which has this edge.
+    fn run_general(
+        &mut self,
+        block: &mut [u64],
+        pins: &mut [u64],
+        cycle: u64,
+        events: &mut Events,
+        compiler: &mut Compiler,
+    ) {
+        match &mut self.general {
+            &mut General::Compiled(code) => {
+                self.countdown -= 1;
+                if self.countdown == 0 {
+                    self.sample(block, pins, compiler);
+                }
+                // Safety: the code was made for these buffers.
+                unsafe { compiler.call(code, [block, pins, &mut []], cycle) };
+            }
+            General::Interpreted(schedule, credit) => {
+                let (work, size) = (schedule.run(&self.procedure, events, [block, pins], cycle), self.procedure.size());
+                let compiled_work = size / COMPILED_SPEEDS[usize::from(size > MOST_CACHED_NODES)];
+                *credit = credit.saturating_sub(work.saturating_sub(compiled_work));
+                if *credit == 0 {
+                    self.general = General::Compiled(compiler.compile(&[&self.procedure], false)[0]);
+                }
+            }
+        }
+    }
+
     #[cold]
-    fn sample(&mut self, block: &[u64], pins: &[u64], compiler: &mut Compiler, random: &mut fastrand::Rng) {
+    fn sample(&mut self, block: &[u64], pins: &[u64], compiler: &mut Compiler) {
         self.samples.take(block, pins);
         if self.samples.taken == SAMPLES {
             if !std::mem::replace(&mut self.is_optimized, true) {
-                self.general = compiler.compile(&[&self.procedure], true)[0];
+                self.general = General::Compiled(compiler.compile(&[&self.procedure], true)[0]);
             } else {
                 let [entry, edge] = steady::version(&self.procedure, &self.samples.steady());
                 if order::size(&edge) * 100 < order::size(&self.procedure) * LARGEST_VERSION_PERCENT {
@@ -107,41 +162,47 @@ impl Edge {
             self.interval *= 3;
         }
         // At random, so as not to fall in step with a loop.
-        self.countdown = if self.versions.len() < MOST_VERSIONS { random.u64(1..2 * self.interval) } else { u64::MAX };
+        self.countdown =
+            if self.versions.len() < MOST_VERSIONS { self.random.u64(1..2 * self.interval) } else { u64::MAX };
     }
 }
 
 impl Native {
-    /// It first optimises after `warm_cycles`, or else when that pays.
-    pub fn new(netlist: Netlist, warm_cycles: Option<u64>) -> Self {
-        let cycles = warm_cycles.unwrap_or(CYCLES_BEFORE_OPTIMIZING);
+    /// With no `tier`, it takes each when that pays.
+    pub fn new(netlist: Netlist, tier: Option<Tier>) -> Self {
+        let (evaluations, cycles) = match tier {
+            None => (EVALUATIONS_PER_COMPILATION, CYCLES_BEFORE_OPTIMIZING),
+            Some(Tier::Interpreted) => (u64::MAX, u64::MAX / 4),
+            Some(Tier::Compiled) => (0, u64::MAX / 4),
+            Some(Tier::Optimized) => (0, 1),
+        };
         let ((layout, edges), mut compiler) = (Layout::of(&netlist), Compiler::default());
-        let (gather, outputs) = (layout.gather(&netlist), layout.outputs(&netlist));
-        let functions = compiler.compile(&[&gather, &outputs].into_iter().chain(&edges).collect::<Vec<_>>(), false);
-        let edge = |(procedure, &general)| Edge {
+        let functions = compiler.compile(&[&layout.gather(&netlist), &layout.outputs(&netlist)], false);
+        let edge = |procedure: Procedure| Edge {
             samples: Samples::new(&procedure),
+            general: General::Interpreted(Schedule::new(&procedure), evaluations.saturating_mul(procedure.size())),
             procedure,
-            general,
             is_optimized: false,
             versions: Vec::new(),
             interval: (cycles / SAMPLES as u64).max(1),
             countdown: 1,
+            random: fastrand::Rng::with_seed(1),
         };
         Self {
             pin_words: Pins::of(&netlist).words,
             state: layout.initial_state(&netlist),
             settling_cycles: SETTLING_CYCLES + netlist.rams.values().map(|ram| u64::from(ram.depth)).max().unwrap_or(0),
+            events: layout.regions.iter().map(|_| Events::default()).collect(),
             netlist,
             layout,
             cycle: 0,
             optimizes_at: cycles,
             compiler,
-            edges: edges.into_iter().zip(&functions[2..]).map(edge).collect(),
+            edges: edges.into_iter().map(edge).collect(),
             shortcut: None,
             gather: functions[0],
             outputs: functions[1],
             watch: None,
-            random: fastrand::Rng::with_seed(1),
         }
     }
 
@@ -159,7 +220,7 @@ impl Native {
             // Safety: as in `step`.
             unsafe { self.compiler.call(self.gather, [&mut self.state, pins, &mut []], cycle) };
         }
-        for region in &self.layout.regions {
+        for (region, events) in self.layout.regions.iter().zip(&mut self.events) {
             let (block, edge) = (&mut self.state[region.base..], &mut self.edges[region.edge]);
             if cycle >= block[UNTIL] {
                 continue;
@@ -174,12 +235,7 @@ impl Native {
             }
             if block[VERSION] == 0 || !call(edge.versions[block[VERSION] as usize - 1][1], block) {
                 block[VERSION] = 0;
-                edge.countdown -= 1;
-                if edge.countdown == 0 {
-                    edge.sample(block, pins, &mut self.compiler, &mut self.random);
-                }
-                // Safety: as above.
-                unsafe { self.compiler.call(edge.general, [block, pins, &mut []], cycle) };
+                edge.run_general(block, pins, cycle, events, &mut self.compiler);
             }
         }
     }
@@ -202,6 +258,7 @@ impl Circuit for Native {
         }
         if pins[Pins::RESET] != 0 {
             self.layout.reset(&self.netlist, &mut self.state);
+            self.events.fill_with(Events::default);
         }
         self.cycle += 1;
         // Safety: as above.

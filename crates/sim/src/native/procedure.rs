@@ -77,6 +77,12 @@ pub struct Procedure {
     pub stores: Vec<Store>,
 }
 
+impl Procedure {
+    pub fn size(&self) -> u64 {
+        (self.nodes.len() + self.stores.len()) as u64
+    }
+}
+
 /// A procedure under construction, which shares and simplifies its nodes.
 #[derive(Default)]
 pub struct Draft {

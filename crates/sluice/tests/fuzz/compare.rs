@@ -5,7 +5,7 @@ use crate::execute::execute;
 use crate::pocl;
 use sluice_compiler::{Binary, Log, Options, Source};
 use sluice_runner::Work;
-use sluice_runtime::{Executable, Settings, Target};
+use sluice_runtime::{Executable, Settings, Target, Tier};
 use std::path::Path;
 
 pub const POCL: &str = "PoCL";
@@ -41,12 +41,15 @@ pub fn compare(path: &Path, engines: &[String]) -> Result<(), String> {
             case.runs.iter().zip(pocl::run(&case)).map(bind).collect()
         } else {
             let stall_seed = Some(case.stall_seed).filter(|seed| seed % 3 > 0);
-
             let target = engine.parse()?;
-            // Optimising takes the simulator ten times as long as the rest of a test.
-            let warm_cycles =
-                Some(1).filter(|_| case.stall_seed.is_multiple_of(if target == Target::Emulator { 2 } else { 32 }));
-            load(&binary, &Settings { target, stall_seed, warm_cycles, ..settings.clone() })
+            // Optimising takes the simulator thirty times as long as the rest of a test.
+            let tier = match (target, case.stall_seed % 256) {
+                (Target::Emulator, turn) if turn % 4 == 0 => Some(Tier::Optimized),
+                (_, 0 | 1) => Some(Tier::Optimized),
+                (_, 2..10) => Some(Tier::Compiled),
+                _ => None,
+            };
+            load(&binary, &Settings { target, stall_seed, tier, ..settings.clone() })
                 .and_then(|executable| results(&executable))
         };
         let found = found.map_err(|error| format!("on {engine}: {error}"))?;

@@ -6,12 +6,16 @@ use crate::kernel::{SHARE, Writer};
 pub const HELPERS: &str = "\nuint mix(uint x, __private uint *state) {\nif (x & 1) return *state += x;\n*state ^= 5;\nreturn x >> 1;\n}\n\
     uint scan(__global uint *p, uint step, uint most) {\nuint k = 0;\nwhile (k < most && (p[k * step] & 3)) k++;\nreturn k;\n}\n";
 
+/// How often a loop over global memory may start, times its lanes. Each access may wait for the one before.
+const MOST_LOOP_RUNS: u32 = 64;
+
 impl Writer {
-    pub fn idiom(&mut self) -> String {
+    /// `runs` is how often the code here can run.
+    pub fn idiom(&mut self, runs: u32) -> String {
         let at = self.random.usize(..self.arrays.len());
         match self.random.u8(..4) {
             0 => self.anywhere(at),
-            _ if self.arrays[at].is_global => self.in_buffers(),
+            _ if self.arrays[at].is_global => self.in_buffers(runs),
             _ => self.on_chip(at),
         }
     }
@@ -39,12 +43,14 @@ impl Writer {
         }
     }
 
-    fn in_buffers(&mut self) -> String {
+    fn in_buffers(&mut self, runs: u32) -> String {
         let step = if self.is_ndrange { "items" } else { "1" };
         let (start, buffer, value) =
             (self.random.u32(..SHARE - 16).to_string(), self.pick(&["a", "b"]), self.integer(1));
         let first = format!("&{buffer}{}", self.own_share(&start));
+        let lanes = self.pick(&[2, 3, 4, 8]);
         match self.random.u8(..9) {
+            0 | 2 | 3 if runs * 2 > MOST_LOOP_RUNS => format!("*{first} += {value};\n"),
             0 => {
                 self.note("ivdep");
                 let lag = self.random.u8(1..6);
@@ -83,15 +89,16 @@ impl Writer {
             }
             6 | 7 if !self.is_ndrange => {
                 self.note("vectors");
-                let (lanes, from) = (self.pick(&[2, 3, 4, 8]), self.pick(&["a", "b"]));
+                let from = self.pick(&["a", "b"]);
                 format!(
                     "vstore{lanes}(vload{lanes}(v0 & 3, {from} + {}) + {value}, 0, {first});\n",
                     self.random.u8(..9)
                 )
             }
+            _ if runs * lanes > MOST_LOOP_RUNS => format!("*{first} ^= {value};\n"),
             _ => {
                 self.note("unrolled streams");
-                let (lanes, shift) = (self.pick(&[2, 3, 4, 8]), self.random.u8(..9));
+                let shift = self.random.u8(..9);
                 let [to, from] = [0, shift].map(|shift| self.own_share(&format!("k * {lanes} + j + {shift}")));
                 let guard = self.pick(&["", "", "if (j < m) "]);
                 format!(

@@ -3,6 +3,7 @@
 #[allow(dead_code)]
 #[path = "../kernels/case.rs"]
 mod case;
+mod checker;
 mod compare;
 mod draft;
 #[allow(dead_code)]
@@ -15,19 +16,14 @@ mod kernel;
 mod pocl;
 mod statement;
 
+use checker::fault;
 use compare::POCL;
-use draft::Draft;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
-
-/// Marks the child process that checks one file, so that a crash or a hang is a finding like any other.
-const CHILD: &str = "--check-one";
-const PATIENCE: Duration = Duration::from_secs(120);
 
 /// How many kernels had each feature, and how many agreed on each engine.
 static TALLY: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
@@ -37,48 +33,17 @@ fn setting(name: &str, default: u64) -> u64 {
 }
 
 fn main() -> ExitCode {
-    if let [_, flag, path, judges @ ..] = &std::env::args().collect::<Vec<_>>()[..]
-        && flag == CHILD
-    {
-        return compare::compare(path.as_ref(), judges).map_or_else(
-            |failure| {
-                eprintln!("{failure}");
-                ExitCode::FAILURE
-            },
-            |()| ExitCode::SUCCESS,
-        );
+    if std::env::args().nth(1).is_some_and(|flag| flag == checker::CHILD) {
+        return checker::serve();
     }
     let (first, count) = (setting("FUZZ_FIRST", 0), setting("FUZZ_COUNT", 6));
     let trials = (first..first + count).map(|seed| Trial::test(format!("seed_{seed}"), move || try_seed(seed)));
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials.collect());
+    checker::stop_all();
     for (what, kernels) in TALLY.lock().unwrap().iter() {
         println!("{kernels:>7}  {what}");
     }
     conclusion.exit_code()
-}
-
-/// What went wrong with a kernel, if anything did.
-fn fault(draft: &Draft, judges: &[String]) -> Option<String> {
-    let folder = tempfile::tempdir().unwrap();
-    let (source, errors) = (folder.path().join("fuzzed.cl"), folder.path().join("errors"));
-    std::fs::write(&source, draft.text()).unwrap();
-    let mut child = Command::new(std::env::current_exe().unwrap())
-        .args([CHILD.as_ref(), source.as_os_str()])
-        .args(judges)
-        .envs([("SLUICE_CACHE", folder.path()), ("POCL_CACHE_DIR", folder.path())])
-        .stdout(std::process::Stdio::null())
-        .stderr(std::fs::File::create(&errors).unwrap())
-        .spawn()
-        .unwrap();
-    let start = Instant::now();
-    while child.try_wait().unwrap().is_none() {
-        if start.elapsed() > PATIENCE {
-            child.kill().unwrap();
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    let (status, errors) = (child.wait().unwrap(), std::fs::read_to_string(errors).unwrap());
-    (!status.success()).then(|| format!("{} ({status})", errors.trim().replace(source.to_str().unwrap(), "fuzzed.cl")))
 }
 
 /// The part of a fault that shrinking must keep: its words, without values and names.
@@ -100,7 +65,7 @@ fn try_seed(seed: u64) -> Result<(), Failed> {
     ];
     let is_due = |(_, name, every): &(&str, &str, u64)| (seed + 1).is_multiple_of(setting(name, *every));
     let mut judges: Vec<String> = sampled.into_iter().filter(is_due).map(|(engine, ..)| engine.into()).collect();
-    let Some(first) = fault(&draft, &judges) else {
+    let Some(first) = fault(&draft.text(), &judges) else {
         let engines = judges.iter().map(|judge| format!("agreed on {judge}"));
         for what in engines.chain(features.iter().map(|feature| format!("with {feature}"))) {
             *TALLY.lock().unwrap().entry(what).or_default() += 1;
@@ -113,7 +78,10 @@ fn try_seed(seed: u64) -> Result<(), Failed> {
     }
     let mut last = first.clone();
     let smallest = draft.shrink(setting("FUZZ_SHRINK", 200) as usize, |smaller| {
-        fault(smaller, &judges).filter(|fault| symptom(fault) == symptom(&first)).map(|fault| last = fault).is_some()
+        fault(&smaller.text(), &judges)
+            .filter(|fault| symptom(fault) == symptom(&first))
+            .map(|fault| last = fault)
+            .is_some()
     });
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz_{seed}.cl"));
     std::fs::write(&path, smallest.text())?;

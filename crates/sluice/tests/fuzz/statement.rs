@@ -44,7 +44,7 @@ impl Writer {
             12 | 13 | 17 if self.has_floats => {
                 format!("f{} = clamp({}, -1e6f, 1e6f) + 0.75f;\n", self.random.u8(..2), self.float(2))
             }
-            14 | 21 | 22 => self.idiom(),
+            14 | 21 | 22 => self.idiom(scope.runs),
             15..=19 => format!("{} {} {};\n", self.element(1), self.pick(&["=", "=", "^=", "|="]), self.integer(2)),
             _ => format!("{} {} {};\n", self.variable(), self.pick(&["=", "+=", "+=", "^="]), self.integer(2)),
         };

@@ -10,7 +10,7 @@ use libtest_mimic::Failed;
 use sluice_compiler::{Binary, Log, Options, Source};
 use sluice_ir::{Inst, Kernel};
 use sluice_runner::Work;
-use sluice_runtime::{Executable, Settings, Target};
+use sluice_runtime::{Executable, Settings, Target, Tier};
 use std::collections::HashMap;
 
 /// Holds an outcome to what the run claims. `failure` is what the error must contain, if there is to be one.
@@ -92,6 +92,8 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
     }
     if target == Target::Emulator {
         let (plain, checking) = (load(target, None, false)?, load(target, None, true)?);
+        let optimized = Settings { target, tier: Some(Tier::Optimized), ..settings.clone() };
+        let optimized = Executable::new(&binary, &optimized, &mut log).ok_or_else(|| log.render())?;
         for (run, expected) in runs() {
             let checked = execute(&checking, run);
             let checked = match &run.finding[..] {
@@ -103,6 +105,8 @@ pub fn check(case: &Case, board: &str, target: Target) -> Result<(), Failed> {
             // What `--check` objects to has no one right result.
             if run.finding.iter().all(|text| text == "clean") {
                 plain.iter().try_for_each(|found| compare(run, "emu", &found.work, expected))?;
+                let optimized = as_claimed(run, execute(&optimized, run), &run.failure)?;
+                optimized.iter().try_for_each(|found| compare(run, "optimised emu", &found.work, expected))?;
                 checked.iter().try_for_each(|found| compare(run, "emu --check", &found.work, expected))?;
             }
         }

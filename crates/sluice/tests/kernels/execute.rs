@@ -6,7 +6,7 @@ use sluice_runner::Work;
 use sluice_runtime::deadlock::{KernelState, Verdict, judge};
 use sluice_runtime::{Ended, Executable};
 
-const MAX_CYCLES: u64 = 5_000_000;
+const MAX_CYCLES: u64 = 30_000_000;
 /// An engine that counts no cycles may come back this often with nothing to tell.
 const MAX_SLICES: u32 = 100;
 /// What lies between buffers.

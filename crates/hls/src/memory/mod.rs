@@ -129,9 +129,9 @@ impl<'n> UnitSpec<'_, 'n> {
         offset.slice(low, self.word_bits().min(OFFSET_BITS - low))
     }
 
-    /// The number within the memory of a word of the buffer.
+    /// The number within the memory of a word of the buffer. Lanes that are off may lie just before its start.
     fn address(&self, word: Expr<'n>) -> Expr<'n> {
-        self.base.slice(self.bus.word_bytes().ilog2(), self.word_bits()) + word.resize(self.word_bits())
+        self.base.slice(self.bus.word_bytes().ilog2(), self.word_bits()) + word.resize_signed(self.word_bits())
     }
 
     /// An offset's place in its word, in units of the alignment.

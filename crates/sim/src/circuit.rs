@@ -10,17 +10,9 @@ pub trait Circuit: Send {
     /// Applies the inputs in `pins`, gives one rising clock edge, and writes the outputs that follow it.
     fn step(&mut self, pins: &mut [u64]);
 
-    /// Steps through `cycles` with only memory attached, and gives the cycle at which it stopped: early, if the word
-    /// `irq` is set or a check fails. As a method, this loop is compiled for each kind of circuit.
+    /// As [`Dram::drive`]. As a method, that loop is compiled for each kind of circuit.
     fn run(&mut self, pins: &mut [u64], irq: usize, dram: &mut Dram, memory: &mut [u8], cycles: Range<u64>) -> u64 {
-        for cycle in cycles.clone() {
-            if pins[Pins::FAULT] | pins[irq] != 0 {
-                return cycle;
-            }
-            dram.serve(cycle, pins, memory);
-            self.step(pins);
-        }
-        cycles.end
+        dram.drive(pins, irq, memory, cycles, |pins| self.step(pins))
     }
 
     /// Says that a kernel's module has no work until further notice, so that it need not be simulated.

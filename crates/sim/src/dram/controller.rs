@@ -81,6 +81,7 @@ impl Controller {
     }
 
     /// Whether it takes a command now.
+    #[inline]
     pub fn has_room(&self, now: u64) -> bool {
         self.bus_free < now + self.times.queue
     }
@@ -91,7 +92,23 @@ impl Controller {
     }
 
     /// Queues an access to a word of the bank, and gives when the word will move.
+    #[inline(always)]
     pub fn access(&mut self, now: u64, word: u64, is_write: bool) -> u64 {
+        let row = word >> self.row_bits;
+        let place = row as usize & (self.rows.len() - 1);
+        let follows_on = now <= self.bus_free && self.bus_free < self.next_refresh && self.was_write == is_write;
+        if !follows_on || self.rows[place].row != Some(row) {
+            self.prepare(now, row, place, is_write);
+        }
+        let start = self.bus_free;
+        self.occupy(start + self.times.word, Activity::Transfer);
+        let (open, recovery) = (&mut self.rows[place], if is_write { self.times.write_recovery } else { 0 });
+        open.may_close = open.may_close.max(self.bus_free + recovery);
+        start
+    }
+
+    /// Waits for all that keeps a word of this row from moving.
+    fn prepare(&mut self, now: u64, row: u64, place: usize, is_write: bool) {
         let last_use = self.bus_free;
         while self.next_refresh <= now.max(self.bus_free) {
             self.refresh();
@@ -101,20 +118,14 @@ impl Controller {
             let gap = if is_write { self.times.read_to_write } else { self.times.write_to_read };
             self.occupy(last_use + gap, Activity::Turnaround);
         }
-        let row = word >> self.row_bits;
-        let place = row as usize & (self.rows.len() - 1);
         let open = self.rows[place];
         if open.row != Some(row) {
             let closed = now.max(open.may_close) + open.row.map_or(0, |_| self.times.precharge);
             let opens = closed.max(self.may_activate);
             self.may_activate = opens + self.times.activate_gap;
             self.occupy(opens + self.times.activate, Activity::RowMiss);
+            self.rows[place].row = Some(row);
         }
-        let start = self.bus_free;
-        self.occupy(start + self.times.word, Activity::Transfer);
-        let recovery = if is_write { self.times.write_recovery } else { 0 };
-        self.rows[place] = OpenRow { row: Some(row), may_close: open.may_close.max(self.bus_free + recovery) };
-        start
     }
 
     fn refresh(&mut self) {
@@ -124,6 +135,7 @@ impl Controller {
         self.next_refresh += self.times.refresh_interval;
     }
 
+    #[inline(always)]
     fn occupy(&mut self, until: u64, activity: Activity) {
         if until > self.bus_free {
             self.bus_free = until;

@@ -9,6 +9,7 @@ pub use controller::{Activity, Controller};
 use crate::Pins;
 use port::Port;
 use sluice_board::Board;
+use std::ops::Range;
 
 pub struct Dram {
     pub(crate) ports: Vec<Port>,
@@ -35,9 +36,31 @@ impl Dram {
     #[inline(always)]
     pub fn serve(&mut self, cycle: u64, pins: &mut [u64], memory: &mut [u8]) {
         let now = self.time(cycle);
-        for port in &mut self.ports {
-            port.serve(now, pins, memory);
+        match &mut self.ports[..] {
+            [only] => only.serve(now, pins, memory),
+            ports => ports.iter_mut().for_each(|port| port.serve(now, pins, memory)),
         }
+    }
+
+    /// Steps through `cycles` with only memory attached, and gives the cycle at which it stopped: early, if the word
+    /// `irq` is set or a check fails.
+    #[inline(always)]
+    pub fn drive(
+        &mut self,
+        pins: &mut [u64],
+        irq: usize,
+        memory: &mut [u8],
+        cycles: Range<u64>,
+        mut step: impl FnMut(&mut [u64]),
+    ) -> u64 {
+        for cycle in cycles.clone() {
+            if pins[Pins::FAULT] | pins[irq] != 0 {
+                return cycle;
+            }
+            self.serve(cycle, pins, memory);
+            step(pins);
+        }
+        cycles.end
     }
 
     /// Notes what each bank is doing in a cycle that has been served. A profile needs this in every cycle.
@@ -46,6 +69,7 @@ impl Dram {
         self.ports.iter_mut().for_each(|port| port.survey(now, pins));
     }
 
+    #[inline]
     fn time(&self, cycle: u64) -> u64 {
         ((u128::from(cycle) * u128::from(self.period)) >> 32) as u64
     }

@@ -32,6 +32,8 @@ pub struct Port {
     /// The next word of a write burst, and the beats that are left.
     burst: (u64, u64),
     stalls: Option<Stalls>,
+    /// Until this time, only a command can change the port's inputs.
+    calm_until: u64,
     /// What the DRAM does in this cycle.
     pub activity: Activity,
     /// The same while commands are queueing for the DRAM or the port, and otherwise idle.
@@ -85,6 +87,7 @@ impl Port {
             most_replies,
             burst: (0, 0),
             stalls: stall_seed.map(|seed| Stalls { random: fastrand::Rng::with_seed(seed), percent: [50; 2] }),
+            calm_until: 0,
             activity: Activity::Idle,
             pressure: Activity::Idle,
             is_late: false,
@@ -94,24 +97,29 @@ impl Port {
 
     pub fn clear(&mut self) {
         self.replies.clear();
-        self.burst = (0, 0);
+        (self.burst, self.calm_until) = ((0, 0), 0);
     }
 
     #[inline(always)]
     pub fn serve(&mut self, now: u64, pins: &mut [u64], memory: &mut [u8]) {
+        let (reads, writes) = (pins[self.signals.read] != 0, pins[self.signals.write] != 0);
+        if now < self.calm_until && !reads && !writes {
+            return;
+        }
         let [holds_command, holds_reply] = self.stalls.as_mut().map_or([false; 2], Stalls::next);
         let replies = !holds_reply && self.replies.is_due(0, now);
         pins[self.signals.has_read_data] = replies.into();
         if replies {
             self.replies.pop(&mut pins[self.signals.read_data..]);
         }
-        let (reads, writes) = (pins[self.signals.read] != 0, pins[self.signals.write] != 0);
         let is_clogged = reads && self.replies.len() > self.most_replies;
         let waits = holds_command || is_clogged || !self.controller.has_room(now);
         pins[self.signals.waits] = waits.into();
         if (reads || writes) && !waits {
             self.take_command(now, pins, memory);
         }
+        let is_calm = !(replies || reads || writes || waits) && self.stalls.is_none();
+        self.calm_until = if is_calm { self.replies.next_due() } else { 0 };
     }
 
     #[inline(never)]

@@ -10,6 +10,16 @@ pub struct Replies {
     head: usize,
 }
 
+/// A copy whose length the compiler knows is a few moves, not a call.
+#[inline(always)]
+fn with_length(words: usize, mut copy: impl FnMut(usize)) {
+    match words {
+        2 => copy(2),
+        8 => copy(8),
+        other => copy(other),
+    }
+}
+
 impl Replies {
     pub fn new(capacity: usize, word_bytes: u32) -> Self {
         let (length, stride) = (capacity.next_power_of_two(), word_bytes.div_ceil(8) as usize);
@@ -20,32 +30,44 @@ impl Replies {
         self.head = self.tail;
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.tail - self.head
     }
 
+    #[inline]
     fn slot(&self, count: usize) -> usize {
         count & (self.due.len() - 1)
     }
 
     /// Whether there is one with this many ahead of it, whose time has come.
+    #[inline]
     pub fn is_due(&self, ahead: usize, now: u64) -> bool {
         ahead < self.len() && self.due[self.slot(self.head + ahead)] <= now
     }
 
+    #[inline]
+    pub fn next_due(&self) -> u64 {
+        if self.len() == 0 { u64::MAX } else { self.due[self.slot(self.head)] }
+    }
+
     /// Bytes that are missing from the word are zero.
+    #[inline]
     pub fn push(&mut self, due: u64, bytes: &[u8]) {
         let slot = self.slot(self.tail);
         (self.due[slot], self.tail) = (due, self.tail + 1);
-        for (at, part) in self.data[slot * self.stride..][..self.stride].iter_mut().enumerate() {
-            let rest = bytes.get(at * 8..).unwrap_or_default();
-            let short = || rest.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-            *part = rest.first_chunk().map_or_else(short, |&whole| u64::from_le_bytes(whole));
+        let (parts, (whole, rest)) = (&mut self.data[slot * self.stride..][..self.stride], bytes.as_chunks());
+        if whole.len() < parts.len() {
+            parts.fill(0);
+            parts[whole.len()] = rest.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
         }
+        with_length(whole.len(), |length| (0..length).for_each(|at| parts[at] = u64::from_le_bytes(whole[at])));
     }
 
+    #[inline]
     pub fn pop(&mut self, into: &mut [u64]) {
-        into[..self.stride].copy_from_slice(&self.data[self.slot(self.head) * self.stride..][..self.stride]);
+        let slot = self.slot(self.head);
+        with_length(self.stride, |length| into[..length].copy_from_slice(&self.data[slot * length..][..length]));
         self.head += 1;
     }
 }

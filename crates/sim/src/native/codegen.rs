@@ -3,6 +3,7 @@
 
 use super::order::{self, Step};
 use super::procedure::{Op, Place, Procedure, bytes_for};
+use inkwell::module::Linkage;
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, IntValue, PointerValue};
 use inkwell::{AddressSpace, IntPredicate};
@@ -17,27 +18,37 @@ const CYCLE: usize = 4;
 /// Gives whether its conditions held.
 pub type Function = unsafe extern "C" fn(*mut u64, *mut u64, *mut u64, scratch: *mut u64, cycle: u64) -> u64;
 
-pub struct Compiled {
-    /// One for each procedure. They are valid for as long as `code` is.
-    pub functions: Vec<Function>,
-    pub scratch_words: usize,
-    pub code: Code,
+/// Owns all code that has been made, and the buffer through which its parts pass values.
+#[derive(Default)]
+pub struct Compiler {
+    code: Vec<Code>,
+    scratch: Vec<u64>,
 }
 
-pub fn compile(procedures: &[&Procedure], optimize: bool) -> Compiled {
-    let (name, mut scratch_bytes) = (|at: usize| format!("procedure{at}"), 0);
-    let code = sluice_jit::compile(optimize, |emitter| {
-        for (at, procedure) in procedures.iter().enumerate() {
-            scratch_bytes = scratch_bytes.max(emit(emitter, procedure, &name(at))?);
+impl Compiler {
+    pub fn compile<const N: usize>(&mut self, procedures: [&Procedure; N], optimize: bool) -> [Function; N] {
+        let name = |at: usize| format!("procedure{at}");
+        let code = sluice_jit::compile(optimize, |emitter| {
+            for (at, procedure) in procedures.iter().enumerate() {
+                let words = emit(emitter, procedure, &name(at))? as usize / 8;
+                self.scratch.resize(self.scratch.len().max(words), 0);
+            }
+            Ok(())
+        });
+        // Safety: `Body::new` gives each function this signature.
+        let function = |at| unsafe { std::mem::transmute::<usize, Function>(code.address(&name(at))) };
+        let functions = std::array::from_fn(function);
+        self.code.push(code);
+        functions
+    }
+
+    /// # Safety
+    /// The function is one of this compiler's, and the buffers are those that its procedure was written for.
+    #[inline(always)]
+    pub unsafe fn call(&mut self, function: Function, [state, pins, watched]: [&mut [u64]; 3], cycle: u64) -> bool {
+        unsafe {
+            function(state.as_mut_ptr(), pins.as_mut_ptr(), watched.as_mut_ptr(), self.scratch.as_mut_ptr(), cycle) != 0
         }
-        Ok(())
-    });
-    // Safety: `Body::new` gives each function this signature.
-    let function = |at| unsafe { std::mem::transmute::<usize, Function>(code.address(&name(at))) };
-    Compiled {
-        functions: (0..procedures.len()).map(function).collect(),
-        scratch_words: scratch_bytes as usize / 8,
-        code,
     }
 }
 
@@ -51,7 +62,7 @@ fn emit(emitter: &Emitter, procedure: &Procedure, name: &str) -> Emitted<u64> {
         let mut slots = Vec::new();
         for &value in &part.kept {
             let width = procedure.nodes[value].width;
-            body.write(body.address(SCRATCH, end, None)?, body.known[&value], width)?;
+            body.write(body.address(SCRATCH, end, None)?, body.known[&value], bytes_for(width))?;
             slots.push((value, end));
             end += bytes_for(width).max(8);
         }
@@ -105,23 +116,23 @@ impl<'a, 'c> Body<'a, 'c> {
     }
 
     fn place(&self, place: Place, row: Option<Value>) -> Emitted<PointerValue<'c>> {
-        let size = self.emitter.number(bytes_for(place.width), 64);
+        let size = self.emitter.number(place.bytes(), 64);
         let further = row.map(|row| self.emitter.builder.build_int_mul(self.integer(row)?, size, "")).transpose()?;
         self.address(place.buffer as usize, place.offset, further)
     }
 
-    fn read(&self, address: PointerValue<'c>, width: u32) -> Emitted<Held<'c>> {
-        let (emitter, bits) = (self.emitter, bytes_for(width) as u32 * 8);
+    fn read(&self, address: PointerValue<'c>, bytes: u64) -> Emitted<Held<'c>> {
+        let (emitter, bits) = (self.emitter, bytes as u32 * 8);
         let kind: BasicTypeEnum =
-            if width > 64 { emitter.int(64).vec_type(bits / 64).into() } else { emitter.int(bits).into() };
+            if bits > 64 { emitter.int(64).vec_type(bits / 64).into() } else { emitter.int(bits).into() };
         let loaded = emitter.builder.build_load(kind, address, "")?;
         loaded.as_instruction_value().map(|load| load.set_alignment(1));
-        Ok(if width > 64 { loaded } else { emitter.resize(loaded.into_int_value(), 64, false)?.into() })
+        Ok(if bits > 64 { loaded } else { emitter.resize(loaded.into_int_value(), 64, false)?.into() })
     }
 
-    fn write(&self, address: PointerValue<'c>, mut value: Held<'c>, width: u32) -> Emitted<()> {
+    fn write(&self, address: PointerValue<'c>, mut value: Held<'c>, bytes: u64) -> Emitted<()> {
         if let Held::IntValue(integer) = value {
-            value = self.emitter.resize(integer, bytes_for(width) as u32 * 8, false)?.into();
+            value = self.emitter.resize(integer, bytes as u32 * 8, false)?.into();
         }
         _ = self.emitter.builder.build_store(address, value)?.set_alignment(1);
         Ok(())
@@ -130,7 +141,9 @@ impl<'a, 'c> Body<'a, 'c> {
     fn value(&self, value: Value) -> Emitted<Held<'c>> {
         match (self.known.get(&value), self.kept.get(&value)) {
             (Some(&known), _) => Ok(known),
-            (_, Some(&slot)) => self.read(self.address(SCRATCH, slot, None)?, self.procedure.nodes[value].width),
+            (_, Some(&slot)) => {
+                self.read(self.address(SCRATCH, slot, None)?, bytes_for(self.procedure.nodes[value].width))
+            }
             _ => self.evaluate(value),
         }
     }
@@ -151,7 +164,9 @@ impl<'a, 'c> Body<'a, 'c> {
         let operator = match node.op {
             Op::Const(ref bits) => return Ok(emitter.constant(bits, words).into()),
             Op::Cycle => return Ok(self.param(CYCLE)),
-            Op::Load(place) => return self.read(self.place(place, node.args.first().copied())?, node.width),
+            Op::Load(place) => return self.read(self.place(place, node.args.first().copied())?, place.bytes()),
+            Op::Table(ref entries) => return self.look_up(entries, node.args[0], node.width),
+            Op::Blend => return self.blend(&node.args),
             Op::Pure(operator) => operator,
         };
         if operator == Select {
@@ -174,6 +189,29 @@ impl<'a, 'c> Body<'a, 'c> {
         Ok(emitter.resize(emitter.operator(operator, &exact, node.width)?, words, false)?.into())
     }
 
+    fn look_up(&self, entries: &[u64], index: Value, width: u32) -> Emitted<Held<'c>> {
+        let (emitter, entry) = (self.emitter, self.emitter.int(bytes_for(width) as u32 * 8));
+        let contents = entry.const_array(&entries.iter().map(|&it| entry.const_int(it, false)).collect::<Vec<_>>());
+        let table = emitter.module.add_global(contents.get_type(), None, "table");
+        table.set_initializer(&contents);
+        table.set_linkage(Linkage::Private);
+        // Safety: this only emits an address, and the table has an entry for each index.
+        self.read(
+            unsafe { emitter.builder.build_gep(entry, table.as_pointer_value(), &[self.integer(index)?], "")? },
+            bytes_for(width),
+        )
+    }
+
+    fn blend(&self, args: &[Value]) -> Emitted<Held<'c>> {
+        let (emitter, lanes) = (self.emitter, self.procedure.nodes[args[0]].width);
+        let cast = |value: Held<'c>, kind: BasicTypeEnum<'c>| emitter.builder.build_bit_cast(value, kind, "");
+        let chosen =
+            cast(emitter.resize(self.integer(args[0])?, lanes, false)?.into(), emitter.int(1).vec_type(lanes).into())?;
+        let bytes = |arg| cast(self.value(arg)?, emitter.int(8).vec_type(lanes).into());
+        let blended = emitter.builder.build_select(chosen.into_vector_value(), bytes(args[1])?, bytes(args[2])?, "")?;
+        cast(blended, if lanes > 8 { emitter.int(64).vec_type(lanes / 8).into() } else { emitter.int(64).into() })
+    }
+
     /// The common operators, on operands that are each a word and the bits of it that count.
     fn in_words(&self, operator: Operator, args: &[(IntValue<'c>, u32)], width: u32) -> Emitted<Option<IntValue<'c>>> {
         let (emitter, builder) = (self.emitter, &self.emitter.builder);
@@ -190,6 +228,9 @@ impl<'a, 'c> Body<'a, 'c> {
             ULt => compare(IntPredicate::ULT, a, b)?,
             SLt => compare(IntPredicate::SLT, at_top(a)?, at_top(b)?)?,
             ZExt => a,
+            Shl | LShr if args[1].1 <= 6 => {
+                masked(emitter.operator(operator, &[a, emitter.resize(b, 6, false)?], 64)?)?
+            }
             SExt => masked(builder.build_right_shift(at_top(a)?, count(64 - from), true, "")?)?,
             Slice(0) => masked(a)?,
             Slice(low) if low + width == from => builder.build_right_shift(a, count(low), false, "")?,
@@ -211,28 +252,19 @@ impl<'a, 'c> Body<'a, 'c> {
     }
 
     /// Goes on in a block that runs if the condition is set, and gives the block for the other case.
-    fn branch(
-        &self,
-        condition: IntValue<'c>,
-        weights: Option<[u64; 2]>,
-    ) -> Emitted<inkwell::basic_block::BasicBlock<'c>> {
+    fn branch(&self, condition: IntValue<'c>, weights: [u64; 2]) -> Emitted<inkwell::basic_block::BasicBlock<'c>> {
         let (context, builder) = (self.emitter.context, &self.emitter.builder);
         let [set, clear] = [(); 2].map(|()| context.append_basic_block(self.function, ""));
         let branch = builder.build_conditional_branch(self.is_set(condition)?, set, clear)?;
-        if let Some([if_set, if_clear]) = weights.map(|weights| weights.map(|weight| self.emitter.number(weight, 32))) {
-            let node = context.metadata_node(&[
-                context.metadata_string("branch_weights").into(),
-                if_set.into(),
-                if_clear.into(),
-            ]);
-            _ = branch.set_metadata(node, context.get_kind_id("prof"));
-        }
+        let [if_set, if_clear] = weights.map(|weight| self.emitter.number(weight, 32).into());
+        let node = context.metadata_node(&[context.metadata_string("branch_weights").into(), if_set, if_clear]);
+        _ = branch.set_metadata(node, context.get_kind_id("prof"));
         builder.position_at_end(set);
         Ok(clear)
     }
 
     fn require(&self, condition: IntValue<'c>) -> Emitted<()> {
-        let (builder, fails) = (&self.emitter.builder, self.branch(condition, Some([1000, 1]))?);
+        let (builder, fails) = (&self.emitter.builder, self.branch(condition, [1000, 1])?);
         let holds = builder.get_insert_block().expect("a block is open");
         builder.position_at_end(fails);
         builder.build_return(Some(&self.emitter.number(0, 64)))?;
@@ -244,14 +276,14 @@ impl<'a, 'c> Body<'a, 'c> {
         self.compute(&step.before)?;
         let enable = self.integer(step.enable)?;
         let Some(first) = step.stores.first() else { return self.require(enable) };
-        let after =
-            (!enable.is_const()).then(|| self.branch(enable, first.is_rare.then_some([1, 1000]))).transpose()?;
+        let weights = [first.percent, 100 - first.percent].map(|percent| 10 * u64::from(percent) + 1);
+        let after = (!enable.is_const()).then(|| self.branch(enable, weights)).transpose()?;
         self.compute(&step.inside)?;
         let prepare = |store: &&super::procedure::Store| {
-            Ok((self.place(store.place, store.row)?, self.value(store.value)?, store.place.width))
+            Ok((self.place(store.place, store.row)?, self.value(store.value)?, store.place.bytes()))
         };
         let writes: Vec<_> = step.stores.iter().map(prepare).collect::<Emitted<_>>()?;
-        writes.into_iter().try_for_each(|(address, value, width)| self.write(address, value, width))?;
+        writes.into_iter().try_for_each(|(address, value, bytes)| self.write(address, value, bytes))?;
         if let Some(after) = after {
             self.emitter.builder.build_unconditional_branch(after)?;
             self.emitter.builder.position_at_end(after);

@@ -5,7 +5,7 @@
 //! operands, so one sweep over the marks settles them.
 
 use super::procedure::{Buffer, Op, Place, Procedure, Store, bytes_for};
-use super::words::{in_many, in_one, last_mask, set_to_number, words_for};
+use super::words::{blend, in_many, in_one, last_mask, set_to_number, words_for};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sluice_ir::{Operator, Value};
@@ -190,6 +190,17 @@ impl Schedule {
             *events = self.start();
         }
         self.mark(&self.polled, &mut events.marks);
+        self.settle(procedure, events, &buffers, cycle) + self.commit(events, &mut buffers)
+    }
+
+    /// The first word of each node, with nothing stored.
+    pub fn evaluate_all(&self, procedure: &Procedure, buffers: &[&mut [u64]], cycle: u64) -> impl Fn(Value) -> u64 {
+        let mut events = self.start();
+        self.settle(procedure, &mut events, buffers, cycle);
+        move |value| events.values[self.steps[value.index()].slot as usize]
+    }
+
+    fn settle(&self, procedure: &Procedure, events: &mut Events, buffers: &[&mut [u64]], cycle: u64) -> u64 {
         let mut work = 0;
         for word in 0..self.first_group {
             while let Some(bit) = take_lowest(&mut events.marks[word]) {
@@ -203,7 +214,7 @@ impl Schedule {
                 };
                 let has_changed = match result {
                     Some(result) => std::mem::replace(&mut events.values[step.slot as usize], result) != result,
-                    None => self.evaluate(procedure, value, events, &buffers, cycle),
+                    None => self.evaluate(procedure, value, events, buffers, cycle),
                 };
                 if has_changed {
                     self.mark(&step.users, &mut events.marks);
@@ -211,6 +222,11 @@ impl Schedule {
                 work += 1;
             }
         }
+        work
+    }
+
+    fn commit(&self, events: &mut Events, buffers: &mut [&mut [u64]]) -> u64 {
+        let mut work = 0;
         for word in self.first_group..self.first_store {
             let mut marked = std::mem::take(&mut events.marks[word]);
             while let Some(bit) = take_lowest(&mut marked) {
@@ -222,7 +238,7 @@ impl Schedule {
                 events.marks[word] |= u64::from(group.repeated != 0) << bit;
                 let mut stores = std::mem::replace(&mut events.marks[self.first_store + at], group.repeated);
                 while let Some(write) = take_lowest(&mut stores).map(|bit| &group.writes[bit]) {
-                    if write.perform(&events.values, &mut buffers) {
+                    if write.perform(&events.values, buffers) {
                         self.mark(&write.readers, &mut events.marks);
                     }
                     work += 1;
@@ -258,6 +274,8 @@ impl Schedule {
                     many => many.copy_from_slice(&buffer[offset as usize / 8..][..words_for(place.width)]),
                 }
             }
+            Op::Table(ref entries) => result[0] = entries[values[words(node.args[0]).start] as usize],
+            Op::Blend => blend([0, 1, 2].map(|at| &values[words(node.args[at])]), result),
             Op::Pure(operator) => {
                 let args = node.args.iter().map(|&arg| (&values[words(arg)], procedure.nodes[arg].width));
                 in_many(operator, args, result, node.width);

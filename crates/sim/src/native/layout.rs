@@ -3,13 +3,13 @@
 //! A region evaluates for itself all the logic that it needs. What it reads of other regions is first gathered into
 //! its own block of the state, so regions can run in any order, an idle one can be skipped, and equal ones share code.
 
-use super::procedure::{Buffer, Draft, Place, Procedure, bytes_for};
+use super::procedure::{Buffer, Draft, Place, Procedure};
 use crate::Pins;
 use crate::watch::Piece;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sluice_ir::{BigUint, Expr, Graph, Value};
-use sluice_netlist::{Kind, ModuleId, Netlist, RamId};
+use sluice_netlist::{Cell, Kind, ModuleId, Netlist, RamId};
 use std::collections::BTreeMap;
 
 /// A module with fewer cells that have state is worth a region only as one of very many.
@@ -33,9 +33,14 @@ pub struct Region {
 pub struct Layout {
     pins: Pins,
     pub regions: Vec<Region>,
+    /// Whether the edge itself writes each output as the registers behind it change.
+    pub edge_has_outputs: bool,
     /// For registers and units, and for RAMs: the region, and the place in its block.
     cells: SecondaryMap<Value, Option<(usize, Place)>>,
     rams: SecondaryMap<RamId, Option<(usize, Place)>>,
+    /// Registers of a byte that share a place, under the first of them, and for each, that first one and its own number.
+    lanes: FxHashMap<Value, Vec<Value>>,
+    lane_of: SecondaryMap<Value, Option<(Value, u32)>>,
     /// What each region reads of others, and where.
     inboxes: Vec<Vec<(Value, Place)>>,
     words: usize,
@@ -59,10 +64,28 @@ fn sinks_by_region(netlist: &Netlist) -> BTreeMap<Option<ModuleId>, Vec<Value>> 
     regions
 }
 
+/// Runs of registers that are the bytes of a word, each with an enable of its own. One instruction updates them all.
+fn byte_lanes(netlist: &Netlist, sinks: &[Value]) -> Vec<Vec<Value>> {
+    let is_byte = |cell: &Cell| matches!(cell.kind, Kind::Register { reset: None }) && cell.width == 8;
+    let are_lanes = |a: &Cell, b: &Cell| is_byte(a) && is_byte(b) && a.module == b.module && a.args[1] != b.args[1];
+    let runs = sinks.chunk_by(|&a, &b| are_lanes(&netlist.cells[a], &netlist.cells[b])).flat_map(|run| run.chunks(64));
+    runs.filter(|run| run.len() >= 8 && run.len().is_power_of_two()).map(<[Value]>::to_vec).collect()
+}
+
+fn is_of_registers(netlist: &Netlist, value: Value) -> bool {
+    let cell = &netlist.cells[value];
+    match cell.kind {
+        Kind::Const(_) | Kind::Register { .. } => true,
+        Kind::Wire | Kind::Logic(_) => cell.args.iter().all(|&arg| is_of_registers(netlist, arg)),
+        _ => false,
+    }
+}
+
 fn allocate(end: &mut u64, width: u32, rows: u64) -> Place {
-    let offset = end.next_multiple_of(bytes_for(width).next_power_of_two().min(32));
-    *end = offset + bytes_for(width) * rows;
-    Place { buffer: Buffer::State, offset, width, rows }
+    let mut place = Place { buffer: Buffer::State, offset: 0, width, rows };
+    place.offset = end.next_multiple_of(place.bytes().next_power_of_two().min(32));
+    *end = place.offset + place.bytes() * rows;
+    place
 }
 
 impl Layout {
@@ -70,13 +93,30 @@ impl Layout {
     pub fn of(netlist: &Netlist) -> (Self, Vec<Procedure>) {
         let (modules, sinks): (Vec<_>, Vec<_>) = sinks_by_region(netlist).into_iter().unzip();
         let (cells, rams, pins) = (SecondaryMap::new(), SecondaryMap::new(), Pins::of(netlist));
-        let mut layout = Self { pins, regions: Vec::new(), cells, rams, inboxes: Vec::new(), words: 0 };
+        let lanes: FxHashMap<_, _> =
+            sinks.iter().flat_map(|it| byte_lanes(netlist, it)).map(|run| (run[0], run)).collect();
+        let mut lane_of = SecondaryMap::new();
+        lanes.values().for_each(|run| run.iter().zip(0..).for_each(|(&lane, at)| lane_of[lane] = Some((run[0], at))));
+        let edge_has_outputs =
+            sinks.len() == 1 && netlist.outputs.iter().all(|&(_, output)| is_of_registers(netlist, output));
+        let mut layout = Self {
+            pins,
+            regions: Vec::new(),
+            edge_has_outputs,
+            cells,
+            rams,
+            lanes,
+            lane_of,
+            inboxes: Vec::new(),
+            words: 0,
+        };
         let mut ends = vec![HEADER_BYTES; sinks.len()];
         let mut region_of_ram = SecondaryMap::<RamId, Option<usize>>::new();
         for (region, &sink) in sinks.iter().enumerate().flat_map(|(at, sinks)| sinks.iter().map(move |it| (at, it))) {
             let cell = &netlist.cells[sink];
             let rows = match &cell.kind {
                 Kind::Register { .. } | Kind::Read(_) => 1,
+                Kind::Unit(unit) if unit.latency == 1 => 1,
                 // The results inside a unit's pipeline stay where they are, in a ring.
                 Kind::Unit(unit) => (u64::from(unit.latency) + 1).next_power_of_two(),
                 &Kind::Write(ram) => {
@@ -85,7 +125,11 @@ impl Layout {
                 }
                 _ => continue,
             };
-            layout.cells[sink] = Some((region, allocate(&mut ends[region], cell.width, rows)));
+            layout.cells[sink] = match layout.lane_of[sink] {
+                Some((first, 1..)) => layout.cells[first],
+                Some(_) => Some((region, allocate(&mut ends[region], 8 * layout.lanes[&sink].len() as u32, 1))),
+                None => Some((region, allocate(&mut ends[region], cell.width, rows))),
+            };
         }
         for (id, ram) in netlist.rams.iter().filter(|(_, ram)| ram.chain.is_empty()) {
             let region = region_of_ram[id].unwrap_or(modules.binary_search(&netlist.holder(ram.module)).unwrap_or(0));
@@ -97,6 +141,10 @@ impl Layout {
             let draft = Draft::default();
             let mut writer = Writer::new(netlist, &layout, &draft, Some((region, ends[region])));
             sinks[region].iter().for_each(|&sink| writer.clock(sink));
+            netlist.outputs.iter().filter(|_| edge_has_outputs).for_each(|(name, output)| {
+                let changes = writer.changes(*output);
+                layout.show(name, changes, writer.next(*output, changes), &draft);
+            });
             let (inbox, end) = (writer.inbox, writer.region.map_or(0, |(_, end)| end));
             let fresh = numbers.len();
             let edge = *numbers.entry(draft.finish()).or_insert(fresh);
@@ -132,11 +180,14 @@ impl Layout {
         let draft = Draft::default();
         let mut writer = Writer::new(netlist, self, &draft, None);
         for (name, value) in &netlist.outputs {
-            let words = writer.value(*value).resize(netlist.cells[*value].width.next_multiple_of(64));
-            let place = Place::word(Buffer::Pins, self.pins.outputs[name].word, words.width());
-            draft.store(place, draft.flag(true), None, words);
+            self.show(name, draft.flag(true), writer.value(*value), &draft);
         }
         draft.finish()
+    }
+
+    fn show(&self, output: &str, enable: Expr, value: Expr, draft: &Draft) {
+        let words = value.resize(value.width().next_multiple_of(64));
+        draft.store(Place::word(Buffer::Pins, self.pins.outputs[output].word, words.width()), enable, None, words);
     }
 
     /// Each word that it writes is the signals in one entry of `words`, side by side from the lowest bit.
@@ -178,7 +229,7 @@ impl Layout {
 }
 
 fn write(state: &mut [u64], place: Place, row: u64, bits: &BigUint) {
-    let (size, bytes) = (bytes_for(place.width), bits.to_bytes_le().into_iter().chain(std::iter::repeat(0)));
+    let (size, bytes) = (place.bytes(), bits.to_bytes_le().into_iter().chain(std::iter::repeat(0)));
     for (at, byte) in (place.offset + row * size..).zip(bytes).take(size as usize) {
         let (word, shift) = (&mut state[at as usize / 8], at % 8 * 8);
         *word = *word & !(0xff << shift) | u64::from(byte) << shift;
@@ -211,7 +262,7 @@ impl<'a> Writer<'a> {
         let (owner, place) = place.expect("all that is live has a place");
         match &mut self.region {
             Some((region, end)) if *region != owner => {
-                let copy = allocate(end, place.width, 1);
+                let copy = allocate(end, self.netlist.cells[value].width, 1);
                 self.inbox.push((value, copy));
                 self.draft.load(copy, None)
             }
@@ -242,7 +293,11 @@ impl<'a> Writer<'a> {
                 let word = self.layout.pins.word(cell.name.as_deref().unwrap_or_default());
                 draft.load(Place::word(Buffer::Pins, word, cell.width), None)
             }
-            Kind::Register { .. } | Kind::Read(_) => self.read(value, self.layout.cells[value], |_| None),
+            Kind::Register { .. } | Kind::Read(_) => {
+                let held = self.read(value, self.layout.cells[value], |_| None);
+                let lane = self.layout.lane_of[value].filter(|_| held.width() > cell.width);
+                held.slice(lane.map_or(0, |(_, lane)| 8 * lane), cell.width)
+            }
             Kind::Unit(unit) if unit.latency > 0 => {
                 self.read(value, self.layout.cells[value], |_| Some(draft.cycle().plus(-i64::from(unit.latency))))
             }
@@ -255,15 +310,55 @@ impl<'a> Writer<'a> {
         result
     }
 
+    /// Whether a register behind a signal that [`is_of_registers`] is enabled.
+    fn changes(&mut self, value: Value) -> Expr<'a> {
+        let cell = &self.netlist.cells[value];
+        match cell.kind {
+            Kind::Register { .. } => self.value(cell.args[1]),
+            _ => cell.args.iter().fold(self.draft.flag(false), |any, &arg| any | self.changes(arg)),
+        }
+    }
+
+    /// Such a signal after the edge, where `given` is set.
+    fn next(&mut self, value: Value, given: Expr<'a>) -> Expr<'a> {
+        let cell = &self.netlist.cells[value];
+        match cell.kind {
+            Kind::Register { .. } => match self.operands(value)[..] {
+                [next, enable] if enable != given => enable.select(next, self.value(value)),
+                ref args => args[0],
+            },
+            Kind::Logic(operator) => Expr::apply(
+                operator,
+                &cell.args.iter().map(|&arg| self.next(arg, given)).collect::<Vec<_>>(),
+                cell.width,
+            ),
+            Kind::Wire => self.next(cell.args[0], given),
+            _ => self.value(value),
+        }
+    }
+
     fn clock(&mut self, sink: Value) {
         let (cell, draft, layout) = (&self.netlist.cells[sink], self.draft, self.layout);
         let own = |place: Option<(usize, Place)>| place.expect("all that is live has a place").1;
         if let Kind::Read(_) = cell.kind {
             return draft.store(own(layout.cells[sink]), self.value(cell.args[1]), None, self.addressed(sink));
         }
+        if let Some(lanes) = layout.lanes.get(&sink) {
+            let [data, enables] = [0, 1].map(|at| {
+                Expr::concat(
+                    &lanes.iter().map(|&lane| self.value(self.netlist.cells[lane].args[at])).collect::<Vec<_>>(),
+                )
+            });
+            let place = own(layout.cells[sink]);
+            return draft.store(place, enables.any(), None, draft.blend(enables, data, draft.load(place, None)));
+        }
         let args = self.operands(sink);
         match &cell.kind {
-            Kind::Register { .. } => draft.store(own(layout.cells[sink]), args[1], None, args[0]),
+            Kind::Register { .. } if layout.lane_of[sink].is_some() => {}
+            Kind::Register { reset } => {
+                reset.iter().for_each(|_| draft.note_control(own(layout.cells[sink])));
+                draft.store(own(layout.cells[sink]), args[1], None, args[0]);
+            }
             Kind::Unit(unit) => {
                 let result = Expr::apply(unit.key.operator, &args, cell.width);
                 draft.store(own(layout.cells[sink]), draft.flag(true), Some(draft.cycle()), result);

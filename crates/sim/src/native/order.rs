@@ -1,7 +1,7 @@
 //! Orders a procedure so that it can store in place. Stores with one enable share a branch, which also holds the logic
 //! that only they need. Readers go before writers; where they cannot, the old value is loaded early.
 
-use super::procedure::{Op, Place, Procedure, Store};
+use super::procedure::{Buffer, Op, Place, Procedure, Store};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sluice_ir::Value;
@@ -106,12 +106,13 @@ impl<'a> Orderer<'a> {
         step.stores.iter().filter_map(|store| self.loads.get(&store.place)).flatten().copied().collect()
     }
 
-    /// Each step after those that read what it overwrites, as far as cycles allow. Conditions and rare stores, which
-    /// overwrite nothing, keep their order.
+    /// Each step after those that read what it overwrites, as far as cycles allow. Conditions and checks, which
+    /// overwrite nothing, come first and keep their order.
     fn sequence(&self, steps: &[Step]) -> Vec<usize> {
         let nodes = self.procedure.nodes.len();
         let mut roots: Vec<usize> = (0..steps.len()).collect();
-        roots.sort_by_key(|&at| !self.overwritten(&steps[at]).is_empty());
+        let is_check = |store: &&Store| store.place.buffer == Buffer::Pins && store.percent == 0;
+        roots.sort_by_key(|&at| !steps[at].stores.iter().all(is_check));
         let mut stack: Vec<_> = roots.into_iter().rev().map(|at| (nodes + at, false)).collect();
         let (mut is_seen, mut sequence) = (vec![false; nodes + steps.len()], Vec::new());
         while let Some((item, is_finished)) = stack.pop() {
@@ -157,9 +158,13 @@ impl<'a> Orderer<'a> {
     }
 }
 
-/// The nodes and stores that it takes if every enable is set.
-pub fn size(procedure: &Procedure) -> usize {
-    parts(procedure).iter().flat_map(|part| &part.steps).map(Step::size).sum()
+/// The nodes and stores that a run takes on average.
+pub fn cost(procedure: &Procedure) -> f64 {
+    let cost = |step: &Step| {
+        let share = step.stores.first().map_or(0.0, |store| f64::from(store.percent) / 100.0);
+        (1 + step.before.len()) as f64 + share * (step.inside.len() + step.stores.len()) as f64
+    };
+    parts(procedure).iter().flat_map(|part| &part.steps).map(cost).sum()
 }
 
 pub fn parts(procedure: &Procedure) -> Vec<Part<'_>> {

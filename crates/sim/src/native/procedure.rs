@@ -1,5 +1,6 @@
 //! What the simulator compiles: stores whose enables, rows and values are all computed from memory as it was before.
 
+use super::idioms;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use sluice_ir::{Args, BigUint, Expr, Graph, Operator, Value};
@@ -31,6 +32,11 @@ pub fn bytes_for(width: u32) -> u64 {
 }
 
 impl Place {
+    /// Of a row. A register takes at least four, as processors read those faster after a write than they do bytes.
+    pub fn bytes(self) -> u64 {
+        bytes_for(self.width).max(if self.rows == 1 { 4 } else { 1 })
+    }
+
     pub fn word(buffer: Buffer, word: usize, width: u32) -> Self {
         Self { buffer, offset: word as u64 * 8, width, rows: 1 }
     }
@@ -43,6 +49,10 @@ pub enum Op {
     Cycle,
     /// `()` or `(row)`.
     Load(Place),
+    /// `(index)`, with an entry for each index.
+    Table(Vec<u64>),
+    /// `(mask, if_set, if_clear)`: each bit of the mask chooses a byte. It fills whole words.
+    Blend,
     Pure(Operator),
 }
 
@@ -59,7 +69,8 @@ pub struct Store {
     pub enable: Value,
     pub row: Option<Value>,
     pub value: Value,
-    pub is_rare: bool,
+    /// How often it is thought to be enabled.
+    pub percent: u8,
 }
 
 impl Store {
@@ -75,6 +86,8 @@ pub struct Procedure {
     /// Unless all are set, it does nothing and says so.
     pub conditions: Vec<Value>,
     pub stores: Vec<Store>,
+    /// The registers that have a reset value. They hold control, not data.
+    pub control: Vec<Place>,
 }
 
 impl Procedure {
@@ -102,25 +115,34 @@ impl Draft {
 
     /// Only the row's low bits count, so no access leaves its place.
     fn row(place: Place, row: Option<Expr>) -> Option<Value> {
-        row.map(|row| row.resize(place.rows.ilog2().min(row.width())).value)
+        row.filter(|_| place.rows > 1).map(|row| row.resize(place.rows.ilog2().min(row.width())).value)
     }
 
     pub fn load(&self, place: Place, row: Option<Expr>) -> Expr<'_> {
         self.expr(self.add(Op::Load(place), Self::row(place, row).into_iter().collect(), place.width))
     }
 
+    pub fn look_up(&self, entries: Vec<u64>, index: Expr, width: u32) -> Expr<'_> {
+        match index.as_u64() {
+            Some(index) => self.constant(entries[index as usize], width),
+            None => self.expr(self.add(Op::Table(entries), [index.value].into_iter().collect(), width)),
+        }
+    }
+
+    pub fn blend<'d>(&'d self, mask: Expr<'d>, if_set: Expr<'d>, if_clear: Expr<'d>) -> Expr<'d> {
+        self.expr(self.add(Op::Blend, [mask.value, if_set.value, if_clear.value].into_iter().collect(), if_set.width()))
+    }
+
+    pub fn note_control(&self, place: Place) {
+        self.procedure.borrow_mut().control.push(place);
+    }
+
     pub fn store(&self, place: Place, enable: Expr, row: Option<Expr>, value: Expr) {
-        self.push(Store {
-            place,
-            enable: enable.value,
-            row: Self::row(place, row),
-            value: value.value,
-            is_rare: false,
-        });
+        self.push(Store { place, enable: enable.value, row: Self::row(place, row), value: value.value, percent: 50 });
     }
 
     pub fn store_rarely(&self, place: Place, enable: Expr, value: Expr) {
-        self.push(Store { place, enable: enable.value, row: None, value: value.value, is_rare: true });
+        self.push(Store { place, enable: enable.value, row: None, value: value.value, percent: 0 });
     }
 
     pub fn push(&self, store: Store) {
@@ -135,17 +157,18 @@ impl Draft {
         }
     }
 
-    /// Adds another procedure's nodes, and gives what each has become. `known` may give the bit that a place holds.
-    pub fn include(&self, other: &Procedure, known: impl Fn(&Place) -> Option<bool>) -> PrimaryMap<Value, Expr<'_>> {
+    /// Adds another procedure's nodes, and gives what each has become. `known` may give the value that a place holds.
+    pub fn include(&self, other: &Procedure, known: impl Fn(&Place) -> Option<u64>) -> PrimaryMap<Value, Expr<'_>> {
         let mut new: PrimaryMap<Value, Expr> = PrimaryMap::new();
         for node in other.nodes.values() {
             let args: Vec<Expr> = node.args.iter().map(|&arg| new[arg]).collect();
             new.push(match &node.op {
                 Op::Const(bits) => self.constant(bits.clone(), node.width),
                 Op::Cycle => self.cycle(),
-                Op::Load(place) => {
-                    known(place).map_or_else(|| self.load(*place, args.first().copied()), |bit| self.flag(bit))
-                }
+                Op::Load(place) => known(place)
+                    .map_or_else(|| self.load(*place, args.first().copied()), |value| self.constant(value, node.width)),
+                Op::Table(entries) => self.look_up(entries.clone(), args[0], node.width),
+                Op::Blend => self.blend(args[0], args[1], args[2]),
                 Op::Pure(operator) => Expr::apply(*operator, &args, node.width),
             });
         }
@@ -183,6 +206,8 @@ impl Graph for Draft {
     }
 
     fn add_operation(&self, operator: Operator, args: Args, width: u32) -> Value {
-        self.add(Op::Pure(operator), args, width)
+        let operands: Vec<_> = args.iter().map(|&arg| self.expr(arg)).collect();
+        idioms::rewrite(self, operator, &operands, width)
+            .map_or_else(|| self.add(Op::Pure(operator), args, width), |it| it.value)
     }
 }

@@ -1,82 +1,56 @@
-//! Code for a steady state. In a pipeline that is full or empty, most flags keep their values for many cycles. With
+//! Code for a steady state. In a pipeline that is full or empty, most flags, and wider
+//! registers of control, keep their values for many cycles. With
 //! those as constants, enables fold away, and so does all the logic of an idle island.
 //!
 //! A version is entered only when its flags have their values and all that it leaves out has come to rest. It is left
 //! as soon as a flag changes. So it computes exactly what the general code does.
 
 use super::layout::VERSION;
+use super::order::cost;
 use super::procedure::{Buffer, Draft, Op, Place, Procedure, Store};
+use super::samples::{Cycles, Samples};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Graph, Value};
 
-pub const SAMPLES: usize = 1024;
-/// The shares of the remaining samples that one more flag may rule out, in each round of choosing.
-const TOLERANCES: [f64; 8] = [0.0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.2, 0.5];
+/// In nodes, as are the costs below: a test for entering that fails, and a change of version beyond its test.
+const POLL: f64 = 25.0;
+const SWITCH: f64 = 600.0;
+/// Each version must leave no more than this share of the time, to pay for its compilation.
+const LEAST_GAIN: f64 = 0.95;
 
-/// A bit for each sample.
-type Bits = [u64; SAMPLES / 64];
-
-/// The values that the one-bit registers and inputs of a procedure have had.
-pub struct Samples {
-    flags: Vec<(Place, Bits)>,
-    pub taken: usize,
-}
-
-fn count(bits: &Bits) -> f64 {
-    bits.iter().map(|word| word.count_ones()).sum::<u32>().into()
-}
-
-impl Samples {
-    pub fn new(procedure: &Procedure) -> Self {
-        let flags = procedure.nodes.values().filter_map(|node| match node.op {
-            Op::Load(place @ Place { width: 1, rows: 1, .. }) => Some((place, Bits::default())),
-            _ => None,
-        });
-        Self { flags: flags.collect(), taken: 0 }
-    }
-
-    pub fn take(&mut self, block: &[u64], pins: &[u64]) {
-        for (place, bits) in &mut self.flags {
-            let word = (if place.buffer == Buffer::Pins { pins } else { block })[place.offset as usize / 8];
-            bits[self.taken / 64] |= (word >> (place.offset % 8 * 8) & 1) << (self.taken % 64);
+/// The entry and the edge of up to two versions. If there are two, the second holds in all cycles of the first.
+pub fn worthwhile(edge: &Procedure, samples: &Samples) -> Vec<[Procedure; 2]> {
+    let states = samples.steady_states();
+    let build = |at: usize| version(&samples.weigh(edge, states[at].cycles), &states[at].fixed);
+    let costs: Vec<_> = (0..states.len()).map(|at| build(at).each_ref().map(cost)).collect();
+    let general = cost(&samples.weigh(edge, Cycles::ALL));
+    let time = |chosen: &Vec<usize>| {
+        let (mut time, mut covered, mut polls) = (0.0, 0.0, 0.0);
+        for (rank, &at) in chosen.iter().enumerate() {
+            let (share, entries) =
+                (states[at].cycles.share(), chosen[rank..].iter().map(|&it| costs[it][0]).sum::<f64>());
+            time += (share - covered) * (costs[at][1] + polls) + states[at].exit_rate() * (entries + SWITCH);
+            (covered, polls) = (share, polls + POLL);
         }
-        self.taken += 1;
-    }
-
-    /// The flags to fix, the least steady first. They give the greatest product of their number and of the cycles in
-    /// which all hold. Those count twice, as each change of version costs time too.
-    pub fn steady(&self) -> Vec<(Place, bool)> {
-        let (mut left, mut open) = ([u64::MAX; SAMPLES / 64], self.flags.iter().collect::<Vec<_>>());
-        let (mut chosen, mut best) = (Vec::new(), (0.0, 0));
-        for tolerance in TOLERANCES {
-            open.retain(|(place, bits)| {
-                let with = |flip: u64| -> Bits { std::array::from_fn(|at| left[at] & (bits[at] ^ flip)) };
-                let usual = count(&with(0)) * 2.0 > count(&left);
-                let narrowed = with(if usual { 0 } else { u64::MAX });
-                let is_steady = count(&narrowed) >= count(&left) * (1.0 - tolerance);
-                if is_steady {
-                    left = narrowed;
-                    chosen.push((*place, usual));
-                    let gain = count(&left).powi(2) * chosen.len() as f64;
-                    best = if gain > best.0 { (gain, chosen.len()) } else { best };
-                }
-                !is_steady
-            });
-        }
-        chosen.drain(..best.1).rev().collect()
-    }
+        (time + (1.0 - covered) * (general + polls)) / LEAST_GAIN.powi(chosen.len() as i32)
+    };
+    let with_looser = |at: usize| (0..at).map(move |looser| vec![at, looser]).chain([vec![at]]);
+    let choices = (0..states.len()).flat_map(with_looser).chain([Vec::new()]);
+    let best = choices.min_by(|a, b| time(a).total_cmp(&time(b))).unwrap_or_default();
+    best.into_iter().map(build).collect()
 }
 
 /// The edge with the flags as constants. A store that changes one also leaves the version.
-fn fold(edge: &Procedure, flags: &FxHashMap<Place, bool>) -> Procedure {
+fn fold(edge: &Procedure, flags: &FxHashMap<Place, u64>) -> Procedure {
     let draft = Draft::default();
     let new = draft.include(edge, |place| flags.get(place).copied());
     for store in &edge.stores {
         let (enable, value) = (new[store.enable], new[store.value]);
         match flags.get(&store.place) {
             Some(&usual) => {
-                draft.store_rarely(store.place, enable & (value ^ draft.flag(usual)), draft.flag(!usual));
+                let other = if value.width() == 1 { draft.flag(usual == 0) } else { value };
+                draft.store_rarely(store.place, enable & !value.is(usual), other);
             }
             None if store.row.is_none() && value == draft.load(store.place, None) => {}
             None => {
@@ -125,16 +99,16 @@ fn resting(folded: &Procedure, own: &FxHashSet<Place>) -> FxHashSet<Place> {
 }
 
 /// Two procedures: one whose conditions say that the version may be entered, and the version's edge.
-pub fn version(edge: &Procedure, flags: &[(Place, bool)]) -> [Procedure; 2] {
+fn version(edge: &Procedure, flags: &[(Place, u64)]) -> [Procedure; 2] {
     let own: FxHashSet<Place> = edge.stores.iter().map(|it| it.place).filter(|it| it.buffer == Buffer::State).collect();
-    let known: FxHashMap<Place, bool> = flags.iter().copied().collect();
+    let known: FxHashMap<Place, u64> = flags.iter().copied().collect();
     let folded = fold(edge, &known);
     let resting = resting(&folded, &own);
     let (entry, steady) = (Draft::default(), Draft::default());
     for &(place, usual) in flags {
         // Inputs can change at any cycle, so the edge tests them too.
         for draft in [&entry, &steady].into_iter().take(if own.contains(&place) { 1 } else { 2 }) {
-            draft.require(draft.load(place, None) ^ draft.flag(!usual));
+            draft.require(draft.load(place, None).is(usual));
         }
     }
     let (tested, new) = (entry.include(&folded, |_| None), steady.include(&folded, |_| None));

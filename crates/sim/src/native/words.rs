@@ -79,6 +79,15 @@ pub fn in_many<'a>(operator: Operator, args: impl Iterator<Item = (&'a [u64], u3
     result[result.len() - 1] &= last_mask(width);
 }
 
+/// Each bit of the mask chooses a byte.
+pub fn blend([mask, if_set, if_clear]: [&[u64]; 3], result: &mut [u64]) {
+    for (at, word) in result.iter_mut().enumerate() {
+        let bits = (mask[at / 8] >> (at % 8 * 8)) as u8;
+        let chosen = u64::from_le_bytes(std::array::from_fn(|byte| (bits >> byte & 1) * u8::MAX));
+        *word = if_set[at] & chosen | if_clear[at] & !chosen;
+    }
+}
+
 fn shift_down(whole: &[u64], count: u64, result: &mut [u64]) {
     let word = |at: u64| u128::from(whole.get(at as usize).copied().unwrap_or(0));
     for (part, at) in result.iter_mut().zip(count / 64..) {

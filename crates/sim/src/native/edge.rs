@@ -1,0 +1,152 @@
+//! The clock edge of some equal regions. It starts interpreted. Once it has run for long enough to pay for each, it is
+//! compiled, then optimised, and then gets versions for its steady states.
+#![allow(unsafe_code)]
+
+use super::codegen::{Compiler, Function};
+use super::events::{Events, Schedule};
+use super::layout::VERSION;
+use super::procedure::Procedure;
+use super::samples::{Cycles, SAMPLES, Samples};
+use super::steady;
+
+/// Compiling a node takes as long as interpreting it this many times.
+const EVALUATIONS_PER_COMPILATION: u64 = 1500;
+/// Optimised code evaluates this many nodes in the time of one that is interpreted: while it fits the processor's
+/// caches, and after that.
+const COMPILED_SPEEDS: [u64; 2] = [100, 20];
+const MOST_CACHED_NODES: u64 = 30_000;
+/// Optimising pays for itself in a run of about this many cycles.
+const CYCLES_BEFORE_OPTIMIZING: u64 = 250_000;
+const MOST_VERSIONS: usize = 6;
+
+/// The kinds of code. A test can ask for one that a short run would not reach, or a long one would leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    Interpreted,
+    Compiled,
+    Optimized,
+}
+
+pub fn cycles_before_optimizing(tier: Option<Tier>) -> u64 {
+    tier.map_or(CYCLES_BEFORE_OPTIMIZING, |tier| if tier == Tier::Optimized { 1 } else { u64::MAX / 4 })
+}
+
+struct Version {
+    /// The test for entering it.
+    entry: Function,
+    code: Function,
+    /// A version for some of its cycles, which is tried in each.
+    stricter: Option<usize>,
+}
+
+pub struct Edge {
+    procedure: Procedure,
+    schedule: Schedule,
+    /// The evaluations that the interpreter may yet lose against compiled code.
+    credit: u64,
+    general: Option<Function>,
+    is_optimized: bool,
+    versions: Vec<Version>,
+    samples: Samples,
+    /// The mean runs of the general code between two samples, and those left until the next.
+    interval: u64,
+    countdown: u64,
+    random: fastrand::Rng,
+}
+
+impl Edge {
+    pub fn new(procedure: Procedure, tier: Option<Tier>) -> Self {
+        Self {
+            schedule: Schedule::new(&procedure),
+            credit: match tier {
+                None => EVALUATIONS_PER_COMPILATION * procedure.size(),
+                Some(Tier::Interpreted) => u64::MAX,
+                Some(_) => 0,
+            },
+            general: None,
+            is_optimized: false,
+            versions: Vec::new(),
+            samples: Samples::new(&procedure),
+            interval: (cycles_before_optimizing(tier) / SAMPLES as u64).max(1),
+            countdown: 1,
+            random: fastrand::Rng::with_seed(1),
+            procedure,
+        }
+    }
+
+    /// The code of the version that a region is in, if that is all it needs to run.
+    pub fn shortcut(&self, block: &[u64]) -> Option<Function> {
+        self.version(block).filter(|version| version.stricter.is_none()).map(|version| version.code)
+    }
+
+    fn version(&self, block: &[u64]) -> Option<&Version> {
+        self.versions.get((block[VERSION] as usize).checked_sub(1)?)
+    }
+
+    /// # Safety
+    /// `block` is that of a region which has this edge, and `pins` are those of its layout.
+    #[inline]
+    pub unsafe fn run(
+        &mut self,
+        [block, pins]: [&mut [u64]; 2],
+        cycle: u64,
+        events: &mut Events,
+        compiler: &mut Compiler,
+    ) {
+        let Some(general) = self.general else { return self.interpret([block, pins], cycle, events, compiler) };
+        // Safety: the code was made for these buffers.
+        let mut call = |code, block: &mut [u64]| unsafe { compiler.call(code, [block, pins, &mut []], cycle) };
+        let entered = match self.version(block) {
+            Some(version) => version.stricter.filter(|&stricter| call(self.versions[stricter].entry, block)),
+            None => self.versions.iter().position(|version| call(version.entry, block)),
+        };
+        if let Some(at) = entered {
+            block[VERSION] = at as u64 + 1;
+        }
+        if self.version(block).is_some_and(|version| call(version.code, block)) {
+            return;
+        }
+        block[VERSION] = 0;
+        self.countdown -= 1;
+        if self.countdown == 0 {
+            self.sample([block, pins], cycle, compiler);
+        }
+        // Safety: as above.
+        unsafe { compiler.call(general, [block, pins, &mut []], cycle) };
+    }
+
+    #[inline(never)]
+    fn interpret(&mut self, buffers: [&mut [u64]; 2], cycle: u64, events: &mut Events, compiler: &mut Compiler) {
+        let (work, size) = (self.schedule.run(&self.procedure, events, buffers, cycle), self.procedure.size());
+        let compiled_work = size / COMPILED_SPEEDS[usize::from(size > MOST_CACHED_NODES)];
+        self.credit = self.credit.saturating_sub(work.saturating_sub(compiled_work));
+        if self.credit == 0 {
+            self.general = Some(compiler.compile([&self.procedure], false)[0]);
+        }
+    }
+
+    #[cold]
+    fn sample(&mut self, buffers: [&mut [u64]; 2], cycle: u64, compiler: &mut Compiler) {
+        self.samples.take(self.schedule.evaluate_all(&self.procedure, &buffers, cycle));
+        if self.samples.taken == SAMPLES {
+            if !std::mem::replace(&mut self.is_optimized, true) {
+                self.general = Some(compiler.compile([&self.samples.weigh(&self.procedure, Cycles::ALL)], true)[0]);
+            }
+            self.add_versions(compiler);
+            self.samples = Samples::new(&self.procedure);
+            self.interval *= 2;
+        }
+        // At random, so as not to fall in step with a loop.
+        self.countdown =
+            if self.versions.len() < MOST_VERSIONS { self.random.u64(1..2 * self.interval) } else { u64::MAX };
+    }
+
+    fn add_versions(&mut self, compiler: &mut Compiler) {
+        let mut stricter = None;
+        for [entry, edge] in steady::worthwhile(&self.procedure, &self.samples) {
+            let [entry, code] = compiler.compile([&entry, &edge], true);
+            self.versions.push(Version { entry, code, stricter });
+            stricter = Some(self.versions.len() - 1);
+        }
+    }
+}

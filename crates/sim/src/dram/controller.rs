@@ -5,6 +5,7 @@
 
 use sluice_board::GlobalMemory;
 use std::collections::VecDeque;
+use std::ops::Range;
 
 /// What a bank's data bus is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +21,14 @@ pub enum Activity {
 
 impl Activity {
     pub const ALL: [Self; 5] = [Self::Idle, Self::Transfer, Self::Turnaround, Self::RowMiss, Self::Refresh];
+}
+
+/// Evenly spaced times.
+#[derive(Clone, Copy)]
+pub struct Moves {
+    pub start: u64,
+    pub step: u64,
+    pub count: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -91,20 +100,23 @@ impl Controller {
         self.bus_free > now + self.times.queue / 2
     }
 
-    /// Queues an access to a word of the bank, and gives when the word will move.
+    /// Queues accesses to as many of these words of the bank as can move one after another, which is at least one.
+    /// Gives when each will move.
     #[inline(always)]
-    pub fn access(&mut self, now: u64, word: u64, is_write: bool) -> u64 {
-        let row = word >> self.row_bits;
+    pub fn access(&mut self, now: u64, words: Range<u64>, is_write: bool) -> Moves {
+        let row = words.start >> self.row_bits;
         let place = row as usize & (self.rows.len() - 1);
         let follows_on = now <= self.bus_free && self.bus_free < self.next_refresh && self.was_write == is_write;
         if !follows_on || self.rows[place].row != Some(row) {
             self.prepare(now, row, place, is_write);
         }
-        let start = self.bus_free;
-        self.occupy(start + self.times.word, Activity::Transfer);
+        let (start, step, in_row) =
+            (self.bus_free, self.times.word, words.end.min((row + 1) << self.row_bits) - words.start);
+        let count = if start + (in_row - 1) * step < self.next_refresh { in_row } else { 1 };
+        self.occupy(start + count * step, Activity::Transfer);
         let (open, recovery) = (&mut self.rows[place], if is_write { self.times.write_recovery } else { 0 });
         open.may_close = open.may_close.max(self.bus_free + recovery);
-        start
+        Moves { start, step, count }
     }
 
     /// Waits for all that keeps a word of this row from moving.
@@ -167,13 +179,27 @@ mod tests {
     /// The picoseconds that each of these accesses takes on average, when all are there at once.
     fn pace(accesses: impl Iterator<Item = (u64, bool)>) -> u64 {
         let mut controller = Controller::new(&sluice_board::Board::find("p385a").unwrap().memory);
-        let times: Vec<_> = accesses.take(41).map(|(word, is_write)| controller.access(0, word, is_write)).collect();
+        let times: Vec<_> =
+            accesses.take(41).map(|(word, is_write)| controller.access(0, word..word + 1, is_write).start).collect();
         (times[40] - times[0]) / 40
     }
 
     #[test]
     fn an_open_row_gives_a_word_each_cycle() {
         assert_eq!(pace((0..).map(|word| (word, false))), 3750);
+    }
+
+    #[test]
+    fn a_burst_moves_as_its_words_would_across_rows_and_refreshes() {
+        let memory = sluice_board::Board::find("p385a").unwrap().memory;
+        let (mut by_word, mut by_burst, mut word) = (Controller::new(&memory), Controller::new(&memory), 0);
+        while word < 10_000 {
+            let Moves { start, step, count } = by_burst.access(0, word..word + 13, false);
+            for at in 0..count {
+                assert_eq!(by_word.access(0, word + at..word + at + 1, false).start, start + at * step);
+            }
+            word += count;
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ mod controller;
 mod port;
 mod replies;
 
-pub use controller::{Activity, Controller};
+pub use controller::{Activity, Controller, Moves};
 
 use crate::Pins;
 use port::Port;
@@ -35,11 +35,8 @@ impl Dram {
     /// Reads the ports' outputs and sets their inputs for this cycle.
     #[inline(always)]
     pub fn serve(&mut self, cycle: u64, pins: &mut [u64], memory: &mut [u8]) {
-        let now = self.time(cycle);
-        match &mut self.ports[..] {
-            [only] => only.serve(now, pins, memory),
-            ports => ports.iter_mut().for_each(|port| port.serve(now, pins, memory)),
-        }
+        let now = time(cycle, self.period);
+        self.ports.iter_mut().for_each(|port| _ = port.serve(now, pins, memory));
     }
 
     /// Steps through `cycles` with only memory attached, and gives the cycle at which it stopped: early, if the word
@@ -53,24 +50,41 @@ impl Dram {
         cycles: Range<u64>,
         mut step: impl FnMut(&mut [u64]),
     ) -> u64 {
-        for cycle in cycles.clone() {
-            if pins[Pins::FAULT] | pins[irq] != 0 {
-                return cycle;
-            }
-            self.serve(cycle, pins, memory);
+        let (period, cycles_per_time) = (self.period, 2f64.powi(32) / self.period as f64);
+        let Some((first, others)) = self.ports.split_first_mut() else { unreachable!("a board has a bank") };
+        let ([read, write], mut cycle) = (first.strobes(), cycles.start);
+        while cycle < cycles.end && pins[Pins::FAULT] | pins[irq] == 0 {
+            let now = time(cycle, period);
+            let calm_until = others
+                .iter_mut()
+                .fold(first.serve(now, pins, memory), |until, port| until.min(port.serve(now, pins, memory)));
             step(pins);
+            cycle += 1;
+            if calm_until == 0 {
+                continue;
+            }
+            // One less, for the rounding of floats.
+            let end = cycles.end.min(((calm_until as f64 * cycles_per_time) as u64).saturating_sub(1));
+            let is_calm = |pins: &[u64]| {
+                pins[Pins::FAULT] | pins[irq] | pins[read] | pins[write] == 0
+                    && others.iter().all(|port| port.strobes().iter().all(|&strobe| pins[strobe] == 0))
+            };
+            while cycle < end && is_calm(pins) {
+                step(pins);
+                cycle += 1;
+            }
         }
-        cycles.end
+        cycle
     }
 
     /// Notes what each bank is doing in a cycle that has been served. A profile needs this in every cycle.
     pub fn survey(&mut self, cycle: u64, pins: &[u64]) {
-        let now = self.time(cycle);
+        let now = time(cycle, self.period);
         self.ports.iter_mut().for_each(|port| port.survey(now, pins));
     }
+}
 
-    #[inline]
-    fn time(&self, cycle: u64) -> u64 {
-        ((u128::from(cycle) * u128::from(self.period)) >> 32) as u64
-    }
+#[inline]
+fn time(cycle: u64, period: u64) -> u64 {
+    ((u128::from(cycle) * u128::from(period)) >> 32) as u64
 }

@@ -1,7 +1,7 @@
 //! One bank's Avalon-MM port. A command acts on memory when it is taken, so the port keeps order.
 
 use super::replies::Replies;
-use super::{Activity, Controller};
+use super::{Activity, Controller, Moves};
 use crate::Pins;
 use sluice_board::{Board, GlobalMemory};
 
@@ -22,6 +22,8 @@ pub struct Port {
     signals: Signals,
     bank: u32,
     word_bytes: u32,
+    /// A power of two.
+    run_words: u64,
     memory: GlobalMemory,
     controller: Controller,
     /// In picoseconds.
@@ -32,8 +34,6 @@ pub struct Port {
     /// The next word of a write burst, and the beats that are left.
     burst: (u64, u64),
     stalls: Option<Stalls>,
-    /// Until this time, only a command can change the port's inputs.
-    calm_until: u64,
     /// What the DRAM does in this cycle.
     pub activity: Activity,
     /// The same while commands are queueing for the DRAM or the port, and otherwise idle.
@@ -79,6 +79,7 @@ impl Port {
             },
             bank,
             word_bytes: board.memory.word_bytes(),
+            run_words: board.memory.run_bytes().next_power_of_two() / u64::from(board.memory.word_bytes()),
             memory: board.memory.clone(),
             controller: Controller::new(&board.memory),
             // Half a cycle less, so that rounding never adds one.
@@ -87,7 +88,6 @@ impl Port {
             most_replies,
             burst: (0, 0),
             stalls: stall_seed.map(|seed| Stalls { random: fastrand::Rng::with_seed(seed), percent: [50; 2] }),
-            calm_until: 0,
             activity: Activity::Idle,
             pressure: Activity::Idle,
             is_late: false,
@@ -97,15 +97,18 @@ impl Port {
 
     pub fn clear(&mut self) {
         self.replies.clear();
-        (self.burst, self.calm_until) = ((0, 0), 0);
+        self.burst = (0, 0);
     }
 
+    /// The words of the pins that give a command.
+    pub fn strobes(&self) -> [usize; 2] {
+        [self.signals.read, self.signals.write]
+    }
+
+    /// Gives a time until which only a command can change the inputs that it has set.
     #[inline(always)]
-    pub fn serve(&mut self, now: u64, pins: &mut [u64], memory: &mut [u8]) {
+    pub fn serve(&mut self, now: u64, pins: &mut [u64], memory: &mut [u8]) -> u64 {
         let (reads, writes) = (pins[self.signals.read] != 0, pins[self.signals.write] != 0);
-        if now < self.calm_until && !reads && !writes {
-            return;
-        }
         let [holds_command, holds_reply] = self.stalls.as_mut().map_or([false; 2], Stalls::next);
         let replies = !holds_reply && self.replies.is_due(0, now);
         pins[self.signals.has_read_data] = replies.into();
@@ -119,16 +122,21 @@ impl Port {
             self.take_command(now, pins, memory);
         }
         let is_calm = !(replies || reads || writes || waits) && self.stalls.is_none();
-        self.calm_until = if is_calm { self.replies.next_due() } else { 0 };
+        if is_calm { self.replies.next_due() } else { 0 }
     }
 
     #[inline(never)]
     fn take_command(&mut self, now: u64, pins: &[u64], memory: &mut [u8]) {
         let (first, length) = (pins[self.signals.address] >> self.word_bytes.ilog2(), pins[self.signals.length]);
         if pins[self.signals.read] != 0 {
-            for word in first..first + length {
-                let due = self.controller.access(now, word, false) + self.latency;
-                self.replies.push(due, self.bytes(word, memory));
+            let mut words = first..first + length;
+            while !words.is_empty() {
+                // Only so far do the bank's words follow each other in memory.
+                let end = words.end.min((words.start | (self.run_words - 1)) + 1);
+                let moves = self.controller.access(now, words.start..end, false);
+                let bytes = self.bytes(words.start, moves.count, memory);
+                self.replies.push(Moves { start: moves.start + self.latency, ..moves }, bytes);
+                words.start += moves.count;
             }
         } else {
             let (word, left) = if self.burst.1 == 0 { (first, length) } else { self.burst };
@@ -149,18 +157,18 @@ impl Port {
         };
     }
 
-    /// A word's bytes, or as many as there are.
-    fn bytes<'m>(&self, word: u64, memory: &'m mut [u8]) -> &'m mut [u8] {
+    /// The bytes of some words, or as many as there are.
+    fn bytes<'m>(&self, word: u64, count: u64, memory: &'m mut [u8]) -> &'m mut [u8] {
         let word_bytes = u64::from(self.word_bytes);
         let offset = word * word_bytes;
         let start = if self.memory.banks == 1 { offset } else { self.memory.address_of(self.bank, offset) };
-        let [start, end] = [start, start + word_bytes].map(|address| memory.len().min(address as usize));
+        let [start, end] = [start, start + count * word_bytes].map(|address| memory.len().min(address as usize));
         &mut memory[start..end]
     }
 
     fn write(&mut self, now: u64, word: u64, pins: &[u64], memory: &mut [u8]) {
-        self.controller.access(now, word, true);
-        for (at, chunk) in self.bytes(word, memory).chunks_mut(8).enumerate() {
+        self.controller.access(now, word..word + 1, true);
+        for (at, chunk) in self.bytes(word, 1, memory).chunks_mut(8).enumerate() {
             let enables = (pins[self.signals.enables + at / 8] >> (at % 8 * 8)) as u8;
             let data = pins[self.signals.write_data + at].to_le_bytes();
             if let (u8::MAX, Some(whole)) = (enables, chunk.first_chunk_mut()) {

@@ -93,7 +93,7 @@ pub fn bandwidth(point: &Point) -> f64 {
             let mut turns = (0..streams.len()).map(|step| (bank.owner + step) % streams.len());
             let Some(owner) = turns.find(is_ready).filter(|_| bank.controller.has_room(now)) else { continue };
             let stream = &mut streams[owner];
-            let moves = bank.controller.access(now, places[owner].1, stream.is_write);
+            let moves = bank.controller.access(now, places[owner].1..places[owner].1 + 1, stream.is_write).start;
             (stream.issued, stream.turn) = (stream.issued + 1, stream.turn - 1);
             if stream.is_write {
                 writer = Some(owner).filter(|_| stream.turn > 0);

@@ -27,6 +27,19 @@ enum Action {
         from: u8,
         width: u8,
     },
+    /// A row of one word.
+    Row {
+        offset: u32,
+        row: u32,
+        bytes: u8,
+        width: u8,
+    },
+    /// Bits from within one word of a wide value, or from it and the next.
+    Extract {
+        word: u32,
+        low: u8,
+        width: u8,
+    },
     /// A register of one word.
     Register {
         offset: u32,
@@ -146,6 +159,14 @@ impl Schedule {
                 Op::Load(Place { buffer: Buffer::State, offset, width, .. }) if is_narrow && node.args.is_empty() => {
                     Action::Register { offset: offset as u32, width: width as u8 }
                 }
+                Op::Load(place @ Place { buffer: Buffer::State, offset, width, .. }) if is_narrow => {
+                    let row = steps[node.args[0].index()].slot;
+                    Action::Row { offset: offset as u32, row, bytes: place.bytes() as u8, width: width as u8 }
+                }
+                Op::Pure(Operator::Slice(low)) if node.width <= 64 => {
+                    let word = steps[node.args[0].index()].slot + low / 64;
+                    Action::Extract { word, low: (low % 64) as u8, width: node.width as u8 }
+                }
                 _ => Action::Other,
             };
             if let Op::Const(bits) = &node.op {
@@ -210,6 +231,14 @@ impl Schedule {
                         in_one(operator, args.map(|arg| events.values[arg as usize]), from.into(), width.into())
                     }
                     Action::Register { offset, width } => Some(read(buffers[0], offset.into(), width.into())),
+                    Action::Row { offset, row, bytes, width } => {
+                        let offset = u64::from(offset) + events.values[row as usize] * u64::from(bytes);
+                        Some(read(buffers[0], offset, width.into()))
+                    }
+                    Action::Extract { word, low, width } => {
+                        let [below, above] = [0, 1].map(|at| u128::from(events.values[word as usize + at]));
+                        Some(((above << 64 | below) >> low) as u64 & last_mask(width.into()))
+                    }
                     Action::Other => None,
                 };
                 let has_changed = match result {

@@ -10,7 +10,6 @@ use std::time::Duration;
 /// Makes the process a child. Each line of its input has a file and the engines to try, separated by tabs.
 pub const CHILD: &str = "--check";
 const AGREED: &str = "All agree.";
-const PATIENCE: Duration = Duration::from_secs(120);
 /// PoCL and Verilator keep what they have loaded.
 const KERNELS_PER_CHILD: u32 = 100;
 
@@ -72,7 +71,7 @@ pub fn fault(text: &str, judges: &[String]) -> Option<String> {
     std::fs::write(&source, text).unwrap();
     let request = [&[source.display().to_string()], judges].concat().join("\t");
     writeln!(checker.child.stdin.as_mut().unwrap(), "{request}").unwrap();
-    match checker.agreements.recv_timeout(PATIENCE) {
+    match checker.agreements.recv_timeout(Duration::from_secs(crate::setting("FUZZ_SECONDS", 120))) {
         Ok(()) => {
             checker.kernels += 1;
             if checker.kernels < KERNELS_PER_CHILD {

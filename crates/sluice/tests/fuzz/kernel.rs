@@ -24,6 +24,8 @@ pub struct Scope {
     pub depth: u32,
     /// How often the code here can run.
     pub runs: u32,
+    /// How many copies of it unrolling can make.
+    pub copies: u32,
     /// The nearest loop may be left early.
     pub may_jump: bool,
     /// Every work-item gets here, so a barrier may.
@@ -124,7 +126,7 @@ impl Writer {
             body += &self.declare_array(true);
         }
         while self.statements_left > 0 {
-            body += &self.statement(Scope { runs: items.div_ceil(3), is_uniform: true, ..Scope::default() });
+            body += &self.statement(Scope { runs: items.div_ceil(3), copies: 1, is_uniform: true, ..Scope::default() });
         }
         body += &self.results();
 

@@ -5,6 +5,8 @@ use crate::kernel::{MOST_TRIPS, Scope, Writer};
 
 /// Keeps a run short even when each access waits for the one before.
 const MOST_RUNS: u32 = 300;
+/// Keeps a design to about the size of a device.
+const MOST_COPIES: u32 = 9;
 /// Enough to fill the queues of a loop.
 const LONG_TRIPS: u32 = 11 * MOST_TRIPS;
 
@@ -107,14 +109,12 @@ impl Writer {
         if !is_counted {
             self.note("data-dependent exits");
         }
-        let pragma = if form == 4 {
-            String::new()
-        } else {
-            self.pragma(bound.parse::<u32>().is_ok() && trips < LONG_TRIPS && is_counted)
-        };
+        let known_trips = Some(trips).filter(|&trips| bound.parse::<u32>().is_ok() && trips < LONG_TRIPS && is_counted);
+        let (pragma, copies) =
+            if form == 4 { (String::new(), scope.copies) } else { self.pragma(known_trips, scope.copies) };
         let is_uniform = scope.is_uniform && is_counted && !may_jump;
         self.counters.push((i, trips));
-        let body = self.block(Scope { runs: scope.runs * trips.max(1), may_jump, is_uniform, ..scope });
+        let body = self.block(Scope { runs: scope.runs * trips.max(1), copies, may_jump, is_uniform, ..scope });
         self.counters.pop();
         match form {
             4 => format!("{{\n{head} {{\n{body}}}{tail};\n}}\n"),
@@ -122,7 +122,8 @@ impl Writer {
         }
     }
 
-    fn pragma(&mut self, is_constant: bool) -> String {
+    /// Also gives the copies that there then are of the body.
+    fn pragma(&mut self, known_trips: Option<u32>, copies: u32) -> (String, u32) {
         let others = [
             "unroll 2",
             "unroll 3",
@@ -137,16 +138,22 @@ impl Writer {
             "pipeline_storage registers",
             "pipeline_storage block_ram",
         ];
-        let pragma = match self.random.u8(..6) {
-            0 | 1 if is_constant && !self.features.contains("full unrolling") => {
-                self.note("full unrolling");
-                "unroll"
+        let (pragma, factor) = match (self.random.u8(..6), known_trips) {
+            (0 | 1, Some(trips)) if !self.features.contains("full unrolling") => ("unroll", trips),
+            (2 | 3, _) => {
+                let pragma = self.pick(&others);
+                (pragma, pragma.strip_prefix("unroll ").map_or(1, |factor| factor.parse().unwrap()))
             }
-            2 | 3 => self.pick(&others),
-            _ => return String::new(),
+            _ => return (String::new(), copies),
         };
+        if copies * factor > MOST_COPIES {
+            return (String::new(), copies);
+        }
         self.note("pragmas");
-        mark(Sort::Statement, format!("#pragma {pragma}\n"))
+        if pragma == "unroll" {
+            self.note("full unrolling");
+        }
+        (mark(Sort::Statement, format!("#pragma {pragma}\n")), copies * factor)
     }
 
     /// Work-items swap values through local memory.

@@ -130,7 +130,8 @@ impl<'a> Search<'a> {
         let retimed = self.best(self.measured.keys()).unwrap_or(best);
         self.climb(retimed)?;
         self.route_finalists()?;
-        let routed = self.best(self.measured.keys().filter(|point| point.routes));
+        let routes = || self.measured.keys().filter(|point| point.routes);
+        let routed = self.best(routes().filter(|point| self.meets_clock(point))).or(self.best(routes()));
         let failed_route = self.measured.iter().find(|(point, _)| point.routes && routed.is_none());
         if let Some((_, Err(reason))) = failed_route {
             return Err(format!(
@@ -278,9 +279,18 @@ impl<'a> Search<'a> {
         }
         finalists.iter_mut().for_each(|point| point.routes = true);
         self.measure(finalists.clone())?;
-        let Some(best) = self.best(&finalists).filter(|_| self.effort.finalists > 1) else { return Ok(()) };
-        let reached = self.result(&best).map_or(0.0, |it| it.mhz);
-        let clock = self.clocks.iter().rposition(|&clock| clock * CLOCK_MISS <= reached).unwrap_or(0);
-        self.measure(vec![Point { clock: clock.min(best.clock), ..best }])
+        // A design that misses its clock cannot be used as it is scheduled.
+        while let Some(best) = self.best(&finalists).filter(|best| !self.meets_clock(best)) {
+            let reached = self.result(&best).map_or(0.0, |it| it.mhz);
+            let Some(clock) = self.clocks.iter().rposition(|&clock| clock * CLOCK_MISS <= reached) else { break };
+            finalists.retain(|point| *point != best);
+            finalists.push(Point { clock, ..best });
+            self.measure(finalists.clone())?;
+        }
+        Ok(())
+    }
+
+    fn meets_clock(&self, point: &Point) -> bool {
+        self.result(point).is_some_and(|it| it.mhz >= self.clocks[point.clock] * CLOCK_MISS)
     }
 }

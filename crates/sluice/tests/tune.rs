@@ -1,6 +1,8 @@
 //! `sluice tune`, `--settings` and `--clock auto`, as a user runs them.
 
 use serde_json::Value;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 const SOURCE: &str = "\
@@ -58,6 +60,8 @@ impl Project {
     #[track_caller]
     fn sluice(&self, status: i32, words: &str) -> String {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sluice"));
+        let path = format!("{}:{}", self.0.path().join("bin").display(), std::env::var("PATH").unwrap());
+        command.env("PATH", path).env("SLUICE_CACHE", self.0.path().join("cache"));
         let output = command.args(words.split(' ')).current_dir(self.0.path()).output().unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert_eq!(output.status.code(), Some(status), "{text}");
@@ -96,6 +100,23 @@ fn the_choice_is_faster_fits_the_budget_and_builds() {
     project.sluice(0, &format!("{TUNE_SUM} --budget registers={most}"));
     assert!(project.json("sum-tuning/front.json")["chosen"]["area"]["registers"].as_u64().unwrap() <= most);
     assert!(project.sluice(1, &format!("{TUNE_SUM} --budget luts=10")).contains("over budget"));
+}
+
+#[test]
+fn a_design_that_misses_its_clock_is_scheduled_for_one_that_it_meets() {
+    let project = Project::new();
+    std::fs::create_dir(project.0.path().join("bin")).unwrap();
+    // Stand-ins for the tools, with which every design reaches 104 MHz.
+    let yosys = r#"echo '{"modules": {"sum_top": {"ports": {}, "cells": {}, "netnames": {}}}}' >design.json"#;
+    let nextpnr = r#"echo '{"fmax": {"clock": {"achieved": 104}}}' >timing.json; echo '{}' >placed.json"#;
+    for (name, script) in [("bin/yosys", yosys), ("bin/nextpnr-ecp5", nextpnr)] {
+        project.write(name, &format!("#!/bin/sh\n[ $1 = --version ] && echo 99.0 && exit\n{script}\n"));
+        std::fs::set_permissions(project.0.path().join(name), Permissions::from_mode(0o755)).unwrap();
+    }
+    let printed = project.sluice(0, &TUNE_SUM.replace("--clock 125 --finalists 0", "--finalists 1"));
+    assert_eq!(printed.matches("Routing: ").count(), 2, "{printed}");
+    let chosen = &project.json("sum-tuning/front.json")["chosen"];
+    assert_eq!([&chosen["clock_mhz"], &chosen["mhz"]], [113.0, 104.0], "{printed}");
 }
 
 #[test]

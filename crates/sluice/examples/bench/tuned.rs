@@ -15,7 +15,8 @@ pub fn print(peers: &[&(&str, f64, f64)], routes: bool) {
         "LUTs",
         "RAM blocks",
         "DSPs",
-        "MHz",
+        "Scheduled MHz",
+        "Routed MHz",
         "µs",
         "Times Bambu's best",
     ]);
@@ -38,13 +39,14 @@ pub fn print(peers: &[&(&str, f64, f64)], routes: bool) {
             ]));
         let choice = printed.lines().skip_while(|line| !line.starts_with("Chosen:")).nth(1).unwrap().trim();
         let chosen = &files::read_json(&folder.path().join("tuned/front.json")).unwrap()["chosen"];
-        let ([cycles, mhz], area) = (["cycles", "mhz"].map(|key| chosen[key].as_f64().unwrap()), &chosen["area"]);
+        let ([cycles, scheduled, mhz], area) =
+            (["cycles", "clock_mhz", "mhz"].map(|key| chosen[key].as_f64().unwrap()), &chosen["area"]);
         let ([luts, rams, dsps], time) = (["luts", "ram_blocks", "dsps"].map(|key| &area[key]), cycles / mhz);
         println!(
-            "| `{kernel}` | {choice} | {cycles} | {luts} | {rams} | {dsps} | {mhz:.0} | {time:.1} | {:.2} |",
+            "| `{kernel}` | {choice} | {cycles} | {luts} | {rams} | {dsps} | {scheduled} | {mhz:.0} | {time:.1} | {:.2} |",
             best / time
         );
         gains.push(best / time);
     }
-    println!("| Geometric mean | | | | | | | | {:.2} |", crate::geometric_mean(&gains));
+    println!("| Geometric mean | | | | | | | | | {:.2} |", crate::geometric_mean(&gains));
 }

@@ -110,3 +110,71 @@ fn parity_network<'d>(draft: &'d Draft, parts: &[Expr<'d>]) -> Option<Expr<'d>> 
     };
     Some(Expr::reduce(Xor, &columns.into_iter().map(look_up).collect::<Vec<_>>()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::events::Schedule;
+    use super::super::order::cost;
+    use super::super::procedure::{Buffer, Draft, Place};
+    use sluice_ir::{Expr, Graph};
+
+    /// Holds a circuit on one input of 32 bits to what it should compute, and to a number of nodes.
+    fn check(most_nodes: f64, circuit: impl for<'d> Fn(Expr<'d>) -> Expr<'d>, right: impl Fn(u64) -> u64) {
+        let draft = Draft::default();
+        let result = circuit(draft.load(Place::word(Buffer::Pins, 0, 32), None));
+        draft.store(Place::word(Buffer::Pins, 1, result.width()), draft.flag(true), None, result);
+        let (result, mut random) = (result.value, fastrand::Rng::with_seed(1));
+        let procedure = draft.finish();
+        assert!(cost(&procedure) <= most_nodes, "it takes {} nodes", cost(&procedure));
+        for input in (0..500).map(|_| random.u64(..1 << 32)) {
+            let schedule = Schedule::new(&procedure);
+            assert_eq!(schedule.evaluate_all(&procedure, &[&mut [], &mut [input, 0]], 0)(result), right(input));
+        }
+    }
+
+    #[test]
+    fn a_tree_of_multiplexers_is_a_shift() {
+        check(8.0, |x| x.slice(20, 4).pick(&x.slice(3, 16).split([1; 16])), |x| x >> (3 + (x >> 20 & 15)) & 1);
+        check(8.0, |x| x.slice(30, 2).pick(&x.split([8; 4])), |x| x >> (8 * (x >> 30)) & 255);
+    }
+
+    #[test]
+    fn a_decoder_is_a_shift() {
+        check(
+            4.0,
+            |x| Expr::concat(&(0..12).map(|at| x.slice(0, 4).is(at)).collect::<Vec<_>>()),
+            |x| 1 << (x & 15) & 0xfff,
+        );
+    }
+
+    #[test]
+    fn one_gate_serves_all_bits() {
+        check(
+            5.0,
+            |x| Expr::concat(&(0..16).map(|at| x.sign() & x.bit(at)).collect::<Vec<_>>()),
+            |x| (x >> 31) * (x & 0xffff),
+        );
+    }
+
+    #[test]
+    fn the_room_in_a_queue_is_one_comparison() {
+        fn room(x: Expr) -> Expr {
+            let fill = x.slice(0, 4);
+            x.sign().select(fill.below(fill.like(14)), fill.below(fill.like(15)))
+        }
+        check(8.0, room, |x| u64::from((x & 15) + (x >> 31) < 15));
+    }
+
+    #[test]
+    fn a_crc_is_a_table_for_each_byte() {
+        const POLYNOMIAL: u64 = 0xedb8_8320;
+        fn crc(x: Expr) -> Expr {
+            let step = |bits: Vec<_>, _| {
+                let bit = |at: usize| bits.get(at + 1).copied().unwrap_or(x.number(0u8, 1));
+                (0..32).map(|at| if POLYNOMIAL >> at & 1 == 1 { bit(at) ^ bits[0] } else { bit(at) }).collect()
+            };
+            Expr::concat(&(0..8).fold(x.split([1; 32]), step))
+        }
+        check(14.0, crc, |x| (0..8).fold(x, |crc, _| crc >> 1 ^ (POLYNOMIAL * (crc & 1))));
+    }
+}

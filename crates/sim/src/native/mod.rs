@@ -1,7 +1,8 @@
 //! Simulates a netlist, by interpreting it and by compiling it to native code.
 //!
-//! `layout` writes a clock edge as a `procedure`, in the `idioms` of a processor, and `edge` chooses how to run it.
-//! `events` interprets it on `words`. From `samples`, `steady` specialises it. `order` sorts it and `codegen` compiles it.
+//! `layout` has a `writer` put a clock edge as a `procedure`, in the `idioms` of a processor, and `edge` chooses how
+//! to run it. `events` interprets it on `words`. From `samples`, `steady` specialises it. `order` sorts it and `codegen`
+//! compiles it.
 #![allow(unsafe_code)]
 
 mod codegen;
@@ -14,6 +15,7 @@ mod procedure;
 mod samples;
 mod steady;
 mod words;
+mod writer;
 
 pub use edge::Tier;
 

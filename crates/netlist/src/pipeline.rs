@@ -4,7 +4,7 @@ use crate::timing::{Time, Timing, delay};
 use crate::*;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use sluice_board::Board;
+use sluice_board::{Board, Family};
 use sluice_ir::{BigUint, Expr, Graph, Operator, Value};
 use std::sync::{Arc, Mutex};
 
@@ -67,6 +67,12 @@ impl<'b> Units<'b> {
     }
 }
 
+/// The ECP5's multipliers lie in a few rows, so where there are many, partial products come a long way to their adders.
+/// On a recurrence, a stage more would cost more than the slower clock.
+fn product_route(key: &UnitKey, board: &Board) -> u32 {
+    if board.device.family == Family::Ecp5 && !key.is_urgent { board.device.delays.multiplier / 2 } else { 0 }
+}
+
 fn build(key: &UnitKey, board: &Board) -> Unit {
     if let Operator::Rtl(id) = key.operator {
         return rtl::unit(key, id.get(), board);
@@ -93,7 +99,7 @@ fn build(key: &UnitKey, board: &Board) -> Unit {
         copies: SecondaryMap::new(),
         finish: SecondaryMap::new(),
     };
-    let mut head = 0;
+    let (mut head, mut is_product) = (0, SecondaryMap::<Value, bool>::new());
     for (name, value) in flat.inputs() {
         cutter.copies[value].push(cutter.net.input(name, flat.cells[value].width).value);
     }
@@ -103,8 +109,14 @@ fn build(key: &UnitKey, board: &Board) -> Unit {
         let operands: Vec<_> =
             cell.args.iter().map(|&arg| (flat.cells[arg].width, flat.constant(arg).is_some())).collect();
         let timing = Timing::logic(delay(&board.device, operator, &operands, cell.width));
-        let start = timing
-            .start(cell.args.iter().map(|&arg| cutter.finish[arg]).max().unwrap_or_default(), board.logic_budget());
+        let takes_product = |&arg: &Value| is_product[arg];
+        let arrival = |arg: &Value| {
+            let route = if takes_product(arg) && timing.head > 0 { product_route(key, board) } else { 0 };
+            Timing::logic(route).finish(cutter.finish[*arg])
+        };
+        let start = timing.start(cell.args.iter().map(arrival).max().unwrap_or_default(), board.logic_budget());
+        is_product[value] = matches!(operator, Operator::Mul | Operator::SMul)
+            || timing.head == 0 && cell.args.iter().any(takes_product);
         cutter.finish[value] = timing.finish(start);
         head = head.max(if start.stage == 0 { cutter.finish[value].picoseconds } else { 0 });
         let args: Vec<_> = cell.args.iter().map(|&arg| cutter.at(arg, start.stage)).collect();

@@ -131,7 +131,10 @@ impl<'a> Search<'a> {
         self.climb(retimed)?;
         self.route_finalists()?;
         let routes = || self.measured.keys().filter(|point| point.routes);
-        let routed = self.best(routes().filter(|point| self.meets_clock(point))).or(self.best(routes()));
+        let fastest = self.best(routes());
+        let is_close =
+            |point: &Point| fastest.as_ref().is_some_and(|it| self.cost(point) * CLOCK_MISS <= self.cost(it));
+        let routed = self.best(routes().filter(|point| self.meets_clock(point))).filter(is_close).or(fastest);
         let failed_route = self.measured.iter().find(|(point, _)| point.routes && routed.is_none());
         if let Some((_, Err(reason))) = failed_route {
             return Err(format!(

@@ -20,6 +20,7 @@ packages=(
 )
 test_packages=(
     gdb
+    iverilog
     pocl-opencl-icd
     python3-venv
     shellcheck
@@ -46,7 +47,7 @@ if [ "${1:-build}" = slurm ]; then
     set -- test
 fi
 if [ "${1:-build}" = export ]; then
-    test_packages+=(device-tree-compiler iverilog tcl)
+    test_packages+=(device-tree-compiler tcl)
     python_packages+=(cocotb cocotbext-avalon cocotbext-axi fusesoc litedram litex litex-boards)
     set -- test
 fi

@@ -67,10 +67,11 @@ impl<'b> Units<'b> {
     }
 }
 
-/// The ECP5's multipliers lie in a few rows, so where there are many, partial products come a long way to their adders.
-/// On a recurrence, a stage more would cost more than the slower clock.
+/// The ECP5's multipliers lie in a few rows, so where there are many, the parts of an integer product come a long way to
+/// their adders. On a recurrence, a stage more would cost more than the slower clock.
 fn product_route(key: &UnitKey, board: &Board) -> u32 {
-    if board.device.family == Family::Ecp5 && !key.is_urgent { board.device.delays.multiplier / 2 } else { 0 }
+    let is_far = board.device.family == Family::Ecp5 && !key.is_urgent && !key.operator.is_float();
+    if is_far { board.device.delays.multiplier / 2 } else { 0 }
 }
 
 fn build(key: &UnitKey, board: &Board) -> Unit {

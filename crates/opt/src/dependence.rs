@@ -58,6 +58,14 @@ pub fn spans_runs(affine: &Affine, store: Value, id: LoopId) -> bool {
 /// Whether two accesses meet within an iteration, and the loops between whose iterations they do.
 type Verdict = (bool, SmallVec<[(LoopId, u32); 2]>);
 
+/// Where accesses can meet: in a phase, or, if the offsets of both are constant, only in a byte.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Spot {
+    Moving(i64),
+    Fixed(i64),
+    Byte(i64),
+}
+
 struct Finder<'a> {
     affine: &'a Affine<'a>,
     position: cranelift_entity::SecondaryMap<Value, u32>,
@@ -148,31 +156,32 @@ impl Finder<'_> {
                 .or_insert(next)
         };
         let pattern_of: Vec<usize> = values.iter().zip(&offsets).map(&mut pattern).collect();
-        // For loads and for stores, those that touch a byte of each phase.
-        let mut touching: [FxHashMap<i64, Vec<usize>>; 2] = Default::default();
-        let bytes =
-            |at: usize| (0..i64::from(kernel.access_bytes(values[at]))).map(move |byte| phase(constant(at) + byte));
         let unit = i64::from(gcd(period, common_unit(kernel, values, &offsets)));
-        let is_start = |byte: &i64| byte % unit == 0;
-        let phases: Vec<BTreeSet<i64>> = (0..values.len()).map(|at| bytes(at).filter(is_start).collect()).collect();
-        for (at, phases) in phases.iter().enumerate() {
-            phases.iter().for_each(|&phase| {
-                touching[usize::from(kernel[values[at]].is_store())].entry(phase).or_default().push(at)
-            });
+        let is_fixed = |at: usize| offsets[at].as_constant().is_some();
+        let bytes = |at: usize| (constant(at)..).take(kernel.access_bytes(values[at]) as usize).step_by(unit as usize);
+        // For loads and for stores, those that touch each spot.
+        let mut touching: [FxHashMap<Spot, Vec<usize>>; 2] = Default::default();
+        for (at, &value) in values.iter().enumerate() {
+            let spots = |byte| match is_fixed(at) {
+                true => [Spot::Fixed(phase(byte)), Spot::Byte(byte)],
+                false => [Spot::Moving(phase(byte)); 2],
+            };
+            for spot in BTreeSet::from_iter(bytes(at).flat_map(spots)) {
+                touching[usize::from(kernel[value].is_store())].entry(spot).or_default().push(at);
+            }
         }
-        let partners = |(phase, stores): (&i64, &Vec<usize>)| {
-            stores.len() * (stores.len() + 2 * touching[0].get(phase).map_or(0, Vec::len))
+        let partners = |at: usize| {
+            let spots = |byte| {
+                [Spot::Moving(phase(byte)), if is_fixed(at) { Spot::Byte(byte) } else { Spot::Fixed(phase(byte)) }]
+            };
+            let kinds = &touching[usize::from(!kernel[values[at]].is_store())..];
+            let spots = BTreeSet::from_iter(bytes(at).flat_map(spots));
+            spots.into_iter().flat_map(move |spot| kinds.iter().filter_map(move |kind| kind.get(&spot)))
         };
-        self.admit(touching[1].iter().map(partners).sum(), store)?;
+        self.admit((0..values.len()).flat_map(partners).map(Vec::len).sum(), store)?;
         let mut verdicts = FxHashMap::default();
         for (first, &from) in values.iter().enumerate() {
-            let kinds = &touching[usize::from(!kernel[from].is_store())..];
-            let mut sinks: Vec<usize> = phases[first]
-                .iter()
-                .flat_map(|phase| kinds.iter().filter_map(|kind| kind.get(phase)))
-                .flatten()
-                .copied()
-                .collect();
+            let mut sinks: Vec<usize> = partners(first).flatten().copied().collect();
             sinks.sort_unstable();
             sinks.dedup();
             // A store's own iterations are always in order.

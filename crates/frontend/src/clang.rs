@@ -41,7 +41,7 @@ fn find_clang() -> Option<PathBuf> {
 fn for_clang(option: &str) -> Option<&str> {
     match option {
         "-ffp-reassociate" => Some("-mreassociate"),
-        // Pipes are all that the vendor takes from OpenCL 2.0, and they are always there.
+        // What Sluice takes from OpenCL 2.0, pipes and work-group functions, is always there.
         "-cl-std=CL2.0" => None,
         "-w" => Some(option),
         // The rest are for later stages.

@@ -2,7 +2,7 @@
 
 use crate::annotation::remember_variables;
 use crate::cfg::Cfg;
-use crate::dialect::{RECEIVE, SEND};
+use crate::dialect::{COLLECTIVE_PREFIX, RECEIVE, SEND};
 use crate::llvm::{Module, Opcode, Type, TypeKind, Val};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Diagnostic, Sources};
@@ -17,6 +17,12 @@ pub const VARIABLE: &str = "sluice.variable";
 fn declared_by(record: Val<'_>) -> Option<Val<'_>> {
     let variable = record.calls("llvm.dbg.declare").then(|| record.operand(0).nodes())?.pop()??;
     (variable.opcode() == Some(Opcode::LLVMAlloca)).then_some(variable)
+}
+
+/// Whether other work-items or kernels meet this one at calls of the function, which therefore cannot be copied.
+fn is_meeting_place(symbol: &str) -> bool {
+    let is_collective = symbol.contains(COLLECTIVE_PREFIX) && !symbol.contains("async_");
+    is_collective || ["barrier", "wait_group_events", RECEIVE, SEND].iter().any(|part| symbol.contains(part))
 }
 
 pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(), Diagnostic> {
@@ -44,7 +50,7 @@ pub fn inline_and_simplify(module: &Module, sources: &mut Sources) -> Result<(),
             if !function.is_kernel() {
                 function.make_internal();
             }
-        } else if ["barrier", "wait_group_events", RECEIVE, SEND].iter().any(|part| function.name().contains(part)) {
+        } else if is_meeting_place(&function.name()) {
             function.set_attribute("noduplicate", true);
         } else if function.touches_no_memory() {
             function.set_attribute("speculatable", true);

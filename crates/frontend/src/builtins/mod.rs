@@ -1,6 +1,7 @@
 //! Calls: LLVM's intrinsics, the dialect's own calls and OpenCL's built-in functions.
 
 mod access;
+mod collective;
 mod convert;
 mod float;
 mod integer;
@@ -11,7 +12,7 @@ mod work_item;
 
 pub use work_item::is_ndrange;
 
-use crate::dialect::{AS_LOCAL, NAMES_ARRAY, RECEIVE, SEND};
+use crate::dialect::{AS_LOCAL, COLLECTIVE_PREFIX, NAMES_ARRAY, RECEIVE, SEND};
 use crate::instruction::{lane, map_lanes};
 use crate::llvm::{TypeKind, Val};
 use crate::math;
@@ -93,6 +94,7 @@ impl<'a> Translator<'a> {
             "mem_fence" | "read_mem_fence" | "write_mem_fence" => self.fence(call)?,
             "async_work_group_copy" | "async_work_group_strided_copy" => self.group_copy(call, overload)?,
             "prefetch" => {}
+            _ if name.starts_with(COLLECTIVE_PREFIX) => return Ok(vec![self.collective(call, overload)?]),
             _ if name.starts_with("vload") || name.starts_with("vstore") => return self.vector_access(call, name),
             _ => {
                 return match name.strip_prefix("atomic_").or(name.strip_prefix("atom_")) {

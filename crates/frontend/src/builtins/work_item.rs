@@ -1,7 +1,7 @@
 //! What a work-item can ask about itself, and how it waits for others.
 
 use super::called;
-use crate::dialect::{RECEIVE, SEND};
+use crate::dialect::{COLLECTIVE_PREFIX, RECEIVE, SEND};
 use crate::llvm::Val;
 use crate::translator::{Result, Translator};
 use sluice_ir::*;
@@ -12,7 +12,8 @@ const CLK_CHANNEL_MEM_FENCE: u64 = 4;
 
 /// Whether a kernel runs once for each of several work-items, which the vendor tells from what it calls.
 pub fn is_ndrange(function: Val, signature: &Signature) -> bool {
-    let involves_others = |name: &str| name == "barrier" || name.starts_with("atom") || name.starts_with("async_");
+    let involves_others =
+        |name: &str| ["barrier", "atom", "async_", COLLECTIVE_PREFIX].iter().any(|it| name.starts_with(it));
     let is_group = signature.required_group_size.is_some_and(|sizes| sizes != [1; 3]);
     let may_be_many = signature.attributes.get("task").is_none() && signature.attributes.get("autorun").is_none();
     signature.attributes.number("max_global_work_dim") != Some(0)

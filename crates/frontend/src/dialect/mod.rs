@@ -20,6 +20,8 @@ pub const RECEIVE: &str = "__sluice_receive";
 pub const SEND: &str = "__sluice_send";
 /// Gives a `__local` pointer to a private variable, which that makes `__local`.
 pub const AS_LOCAL: &str = "__sluice_as_local";
+/// Starts the name of each work-group function.
+pub const COLLECTIVE_PREFIX: &str = "work_group_";
 
 /// Marks each channel's variable, before annotations can be read.
 pub const CHANNEL_SECTION: &str = "channel";
@@ -48,6 +50,7 @@ const MACROS: &[(&[&str], &str)] = &[
         "(p, to) ({ __typeof_unqual__(*(p)) __in_; __sluice_receive(p, 0, &__in_) ? (*(to) = __in_, 0) : -1; })",
     ),
     (&["write_pipe"], "(p, from) ({ __typeof_unqual__(*(p)) __out_ = *(from); __sluice_send(p, 0, &__out_) - 1; })"),
+    (&["work_group_barrier"], "(flags, ...) barrier(flags)"),
     (&["__fpga_reg"], "(...) (__VA_ARGS__)"),
     (&["__pipelined_load", "__prefetching_load", "__burst_coalesced_load"], "(p) (*(p))"),
     (&["__burst_coalesced_cached_load"], "(p, bytes) (*(p))"),
@@ -104,7 +107,27 @@ fn prelude(is_called: impl Fn(&str) -> bool) -> String {
     for (names, definition) in MACROS {
         text.extend(names.iter().filter(|name| is_called(name)).map(|name| format!("#define {name}{definition}\n")));
     }
+    text.extend(collectives(is_called));
     text
+}
+
+/// The prototypes of those work-group functions that are called. Clang has them only for OpenCL C 2.0.
+fn collectives(is_called: impl Fn(&str) -> bool) -> impl Iterator<Item = String> {
+    const TYPES: &[&str] = &["int", "unsigned", "long", "unsigned long", "half", "float", "double"];
+    let operations = ["reduce", "scan_inclusive", "scan_exclusive"]
+        .into_iter()
+        .flat_map(|kind| ["add", "min", "max"].map(|operation| (format!("{kind}_{operation}"), TYPES, 0)));
+    let votes = ["all", "any"].map(|name| (name.to_owned(), &TYPES[..1], 0));
+    let broadcasts = (1..=3).map(|ids| ("broadcast".to_owned(), TYPES, ids));
+    let named = operations
+        .chain(votes)
+        .chain(broadcasts)
+        .map(|(name, types, ids)| (format!("{COLLECTIVE_PREFIX}{name}"), types, ids));
+    named.filter(move |(name, ..)| is_called(name)).flat_map(|(name, types, ids)| {
+        types.iter().map(move |ty| {
+            format!("{ty} __attribute__((overloadable)) {name}({ty}{});\n", ", unsigned long".repeat(ids))
+        })
+    })
 }
 
 struct Editor<'a> {

@@ -13,6 +13,7 @@ mod flush;
 mod hoist;
 pub mod layout;
 mod limits;
+mod low_bits;
 mod ndrange;
 mod promote;
 mod regroup;
@@ -22,7 +23,6 @@ mod shape;
 mod shift;
 mod trip_count;
 pub mod tuning;
-mod unequal;
 mod unread;
 mod unroll;
 mod widen;
@@ -64,7 +64,7 @@ pub fn optimize_for(purpose: Purpose, kernel: &Kernel, warnings: &mut Vec<Diagno
     flatten(&mut kernel)?;
     limits::global_accesses(&kernel)?;
     warnings.extend(unroll::refusals(&kernel).into_iter().chain(copies::refusals(&kernel)));
-    apply(&mut kernel, unequal::run);
+    apply(&mut kernel, low_bits::run);
     apply(&mut kernel, unread::run);
     while apply(&mut kernel, hoist::run) {}
     apply(&mut kernel, reuse::run);

@@ -20,9 +20,7 @@ pub fn connect(program: &mut Program) -> Vec<Diagnostic> {
         return Vec::new();
     }
     // A call that is never made is no mistake. Some programs need one as a channel's other end, so this comes second.
-    for kernel in &mut written.kernels {
-        unreached::run(kernel).into_iter().for_each(|pruned| *kernel = pruned);
-    }
+    written.kernels.iter_mut().for_each(unreached::run);
     *program = written;
     split_and_check(program)
 }

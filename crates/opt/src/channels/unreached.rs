@@ -2,6 +2,7 @@
 //! calls, to neighbours that do not exist.
 
 use crate::affine::Affine;
+use crate::apply;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::{Operator::*, *};
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,13 +10,18 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A condition with more cases than this is taken to hold in some.
 const MAX_CASES: usize = 4096;
 
-pub fn run(kernel: &Kernel) -> Option<Kernel> {
+pub fn run(kernel: &mut Kernel) {
+    apply(kernel, crate::low_bits::run);
+    apply(kernel, drop_calls);
+}
+
+fn drop_calls(kernel: &Kernel) -> Option<Kernel> {
     let counted = crate::trip_count::run(kernel).map(|counted| counted.simplified());
     let kernel = counted.as_ref().unwrap_or(kernel);
     let affine = Affine::new(kernel);
     let calls = kernel.walk(None).into_iter().filter(|&value| kernel[value].channel_call().is_some());
     let mut unreached = Unreached(calls.filter(|&call| !can_hold(&affine, kernel[call].args[0])).collect());
-    (!unreached.0.is_empty()).then(|| kernel.rewritten(|rewriter| rewriter.body(&mut unreached, None)).simplified())
+    (!unreached.0.is_empty()).then(|| kernel.rewritten(|rewriter| rewriter.body(&mut unreached, None)))
 }
 
 struct Unreached(FxHashSet<Value>);

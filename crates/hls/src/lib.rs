@@ -42,8 +42,7 @@ pub struct Design {
 
 /// The iterations that a float operator takes to feed itself through a ring of partial results.
 pub fn reduction_cycles(board: &Board, operator: Operator, width: u32) -> u32 {
-    Units::new(board).timing(&UnitKey { operator, is_urgent: false, operands: vec![(width, None); 2], width }).latency
-        + 3
+    Units::new(board).timing(&UnitKey::new(operator, &[width; 2], width)).latency + 3
 }
 
 /// The top module is `<name>_top`.

@@ -14,7 +14,7 @@ use sluice_netlist::Units;
 
 /// No more operations than this take turns at one operator, which bounds its multiplexers.
 const MAX_SHARERS: u32 = 16;
-/// Past this many fast adders, a kernel's recurrences are left as they are.
+/// Past this many quick operators, a kernel's recurrences are left as they are.
 const MAX_URGENT: usize = 64;
 /// The largest II that a pragma may ask for.
 const MAX_II: u32 = 1 << 16;
@@ -186,13 +186,12 @@ impl<'a> Plan<'a> {
         Sizer { graph, facts, strategies, partition, schedules, board }
     }
 
-    /// Gives the float additions on each limiting cycle the faster, larger adder.
+    /// Gives the operators on each limiting cycle their quicker forms, such as the larger float adder.
     fn hurry_recurrences(&mut self, units: &Units) {
         for (index, island) in self.partition.islands.iter().enumerate() {
             while let Some(Limit::Cycle(cycle)) = &self.schedules[index].limit {
-                let (known, is_slow) = (self.graph.urgent.len(), |node: &Value| {
-                    self.graph[*node].kind == Kind::Pure(Operator::FAdd) && !self.graph.urgent.contains(node)
-                });
+                let known = self.graph.urgent.len();
+                let is_slow = |node: &Value| self.graph.unit_key(*node).is_some_and(|key| units.can_hurry(&key));
                 let slow: Vec<Value> = cycle.iter().map(|&(node, _)| node).filter(is_slow).collect();
                 let Some(id) = island.scope.filter(|_| !slow.is_empty() && known < MAX_URGENT) else { break };
                 self.graph.urgent.extend(slow);

@@ -6,7 +6,7 @@ use sluice_ir::Value;
 use sluice_netlist::{UnitKey, Units};
 
 pub struct Pool {
-    /// With no constant operands.
+    /// For any operands.
     pub key: UnitKey,
     pub nodes: Vec<Value>,
 }
@@ -21,6 +21,7 @@ pub fn pools(island: &Island, graph: &Dataflow, units: &Units) -> Vec<Pool> {
         if key.is_urgent {
             continue;
         }
+        key.is_square = false;
         key.operands.iter_mut().for_each(|(_, constant)| *constant = None);
         match pools.iter_mut().find(|pool| pool.key == key) {
             Some(pool) => pool.nodes.push(node),

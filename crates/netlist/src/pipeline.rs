@@ -1,10 +1,11 @@
 //! Units: operators too slow for one cycle, expanded into logic and cut into stages for the clock.
 
 use crate::timing::{Time, Timing, delay};
+use crate::verilog::Primitive;
 use crate::*;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
-use sluice_board::{Board, Family};
+use sluice_board::Board;
 use sluice_ir::{BigUint, Expr, Graph, Operator, Value};
 use std::sync::{Arc, Mutex};
 
@@ -13,12 +14,20 @@ pub struct UnitKey {
     pub operator: Operator,
     /// It is on a recurrence, and so is built for the least delay rather than the least area.
     pub is_urgent: bool,
+    /// Its two factors are one value, so some partial products are equal.
+    pub is_square: bool,
     /// The width of each, and its value if it is constant.
     pub operands: Vec<(u32, Option<BigUint>)>,
     pub width: u32,
 }
 
 impl UnitKey {
+    /// The usual form, for operands of these widths that may hold anything.
+    pub fn new(operator: Operator, operand_widths: &[u32], width: u32) -> Self {
+        let operands = operand_widths.iter().map(|&width| (width, None)).collect();
+        Self { operator, is_urgent: false, is_square: false, operands, width }
+    }
+
     /// Whether the operator must be a unit rather than a logic cell.
     pub fn needs_unit(&self) -> bool {
         use Operator::*;
@@ -27,6 +36,11 @@ impl UnitKey {
             || operator.is_division()
             || operator.is_shift() && self.operands[1].1.is_none()
             || matches!(operator, Mul | SMul | LeadingZeros | CountOnes | Rtl(_))
+    }
+
+    fn logic_timing(&self, board: &Board) -> Timing {
+        let operands: Vec<_> = self.operands.iter().map(|(width, bits)| (*width, bits.is_some())).collect();
+        Timing::logic(delay(&board.device, self.operator, &operands, self.width))
     }
 }
 
@@ -37,14 +51,16 @@ pub struct Unit {
     pub latency: u32,
     pub timing: Timing,
     pub body: Netlist,
-    /// For a unit that is one DSP block, its instance in Verilog, on the same ports. `body` then only simulates it.
-    pub primitive: Option<String>,
+    /// For a unit that is one DSP block, its instance on the same ports. `body` then only simulates it.
+    pub primitive: Option<Primitive>,
 }
+
+type Built = FxHashMap<UnitKey, Arc<Unit>>;
 
 /// Builds each distinct unit once.
 pub struct Units<'b> {
     board: &'b Board,
-    built: Mutex<FxHashMap<UnitKey, Arc<Unit>>>,
+    built: Mutex<Built>,
 }
 
 impl<'b> Units<'b> {
@@ -53,28 +69,29 @@ impl<'b> Units<'b> {
     }
 
     pub fn get(&self, key: &UnitKey) -> Arc<Unit> {
-        let mut built = self.built.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        built.entry(key.clone()).or_insert_with(|| Arc::new(build(key, self.board))).clone()
+        get(key, self.board, &mut self.built.lock().unwrap_or_else(std::sync::PoisonError::into_inner))
     }
 
     pub fn timing(&self, key: &UnitKey) -> Timing {
-        let operands: Vec<_> = key.operands.iter().map(|(width, bits)| (*width, bits.is_some())).collect();
-        if key.needs_unit() {
-            self.get(key).timing
-        } else {
-            Timing::logic(delay(&self.board.device, key.operator, &operands, key.width))
-        }
+        if key.needs_unit() { self.get(key).timing } else { key.logic_timing(self.board) }
+    }
+
+    /// Whether its result would come sooner if it were urgent.
+    pub fn can_hurry(&self, key: &UnitKey) -> bool {
+        let end = |key: &UnitKey| self.timing(key).finish(Time::default());
+        end(&UnitKey { is_urgent: true, ..key.clone() }) < end(key)
     }
 }
 
-/// The ECP5's multipliers lie in a few rows, so where there are many, the parts of an integer product come a long way to
-/// their adders. On a recurrence, a stage more would cost more than the slower clock.
-fn product_route(key: &UnitKey, board: &Board) -> u32 {
-    let is_far = board.device.family == Family::Ecp5 && !key.is_urgent && !key.operator.is_float();
-    if is_far { board.device.delays.multiplier / 2 } else { 0 }
+fn get(key: &UnitKey, board: &Board, built: &mut Built) -> Arc<Unit> {
+    if !built.contains_key(key) {
+        let unit = build(key, board, built);
+        built.insert(key.clone(), Arc::new(unit));
+    }
+    built[key].clone()
 }
 
-fn build(key: &UnitKey, board: &Board) -> Unit {
+fn build(key: &UnitKey, board: &Board, built: &mut Built) -> Unit {
     if let Operator::Rtl(id) = key.operator {
         return rtl::unit(key, id.get(), board);
     }
@@ -84,11 +101,14 @@ fn build(key: &UnitKey, board: &Board) -> Unit {
         let input = flat.input(name, *width);
         bits.clone().map_or(input, |bits| flat.constant(bits, *width))
     };
-    let operands: Vec<_> = key.operands.iter().zip(["a", "b", "c"]).map(operand).collect();
+    let mut operands: Vec<_> = key.operands.iter().zip(["a", "b", "c"]).map(operand).collect();
+    if key.is_square {
+        operands[1] = operands[0];
+    }
     let result = arithmetic::expand(key, &operands, &board.device);
-    if let Some((latency, primitive)) = arithmetic::hard_block(key.operator, key.width, &board.device) {
+    if let Some((timing, primitive)) = arithmetic::hard_block(key, &board.device) {
+        let latency = timing.latency;
         flat.output("result", (0..latency).fold(result, |result, _| flat.delayed(result)));
-        let timing = Timing { latency, head: board.device.delays.lut, tail: board.device.delays.lut };
         return Unit { key: key.clone(), latency, timing, primitive: Some(primitive), body: flat.finish() };
     }
     flat.output("result", result);
@@ -100,28 +120,27 @@ fn build(key: &UnitKey, board: &Board) -> Unit {
         copies: SecondaryMap::new(),
         finish: SecondaryMap::new(),
     };
-    let (mut head, mut is_product) = (0, SecondaryMap::<Value, bool>::new());
+    let mut head = 0;
     for (name, value) in flat.inputs() {
         cutter.copies[value].push(cutter.net.input(name, flat.cells[value].width).value);
     }
     for value in flat.live_cells(false) {
         let cell = &flat.cells[value];
         let Kind::Logic(operator) = cell.kind else { continue };
-        let operands: Vec<_> =
-            cell.args.iter().map(|&arg| (flat.cells[arg].width, flat.constant(arg).is_some())).collect();
-        let timing = Timing::logic(delay(&board.device, operator, &operands, cell.width));
-        let takes_product = |&arg: &Value| is_product[arg];
-        let arrival = |arg: &Value| {
-            let route = if takes_product(arg) && timing.head > 0 { product_route(key, board) } else { 0 };
-            Timing::logic(route).finish(cutter.finish[*arg])
-        };
-        let start = timing.start(cell.args.iter().map(arrival).max().unwrap_or_default(), board.logic_budget());
-        is_product[value] = matches!(operator, Operator::Mul | Operator::SMul)
-            || timing.head == 0 && cell.args.iter().any(takes_product);
+        let operands = cell.args.iter().map(|&arg| (flat.cells[arg].width, flat.constant(arg).cloned())).collect();
+        let part = UnitKey { operator, is_urgent: key.is_urgent, is_square: false, operands, width: cell.width };
+        let block = arithmetic::hard_block(&part, &board.device).map(|_| get(&part, board, built));
+        let timing = block.as_ref().map_or_else(|| part.logic_timing(board), |block| block.timing);
+        let ready = cell.args.iter().map(|&arg| cutter.finish[arg]).max().unwrap_or_default();
+        let start = timing.start(ready, board.logic_budget());
         cutter.finish[value] = timing.finish(start);
-        head = head.max(if start.stage == 0 { cutter.finish[value].picoseconds } else { 0 });
+        head = head.max(if start.stage == 0 { start.picoseconds + timing.head } else { 0 });
         let args: Vec<_> = cell.args.iter().map(|&arg| cutter.at(arg, start.stage)).collect();
-        cutter.copies[value].push(Expr::apply(operator, &args, cell.width).value);
+        let copy = match block {
+            Some(block) => cutter.net.cell(Kind::Unit(block), &args, cell.width),
+            None => Expr::apply(operator, &args, cell.width),
+        };
+        cutter.copies[value].push(copy.value);
     }
     let end = cutter.finish[flat.outputs[0].1];
     cutter.net.output("result", cutter.at(flat.outputs[0].1, end.stage));

@@ -17,7 +17,7 @@ pub(crate) fn unit(key: &UnitKey, function: &Function, board: &Board) -> Unit {
         let operands = args.iter().map(|&(arg, width): &(Expr, u32)| (width, arg.as_constant())).collect();
         let args: Vec<_> = args.iter().map(|&(arg, _)| arg).collect();
         Ok::<_, Infallible>(arithmetic::expand(
-            &UnitKey { operator, is_urgent: false, operands, width },
+            &UnitKey { operator, is_urgent: false, is_square: false, operands, width },
             &args,
             &board.device,
         ))

@@ -3,7 +3,7 @@
 use sluice_board::Board;
 use sluice_ir::{BigUint, FloatFormat, Operator, Operator::*, Value, mask};
 use sluice_netlist::{Kind, Unit, UnitKey, Units};
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 /// Random bits, biased towards the corners of integers and floats and towards `near`.
 fn sample(random: &mut fastrand::Rng, width: u32, near: u64) -> u64 {
@@ -40,24 +40,32 @@ fn sample(random: &mut fastrand::Rng, width: u32, near: u64) -> u64 {
 fn run(unit: &Unit, operands: &[Vec<BigUint>]) -> Vec<BigUint> {
     let (body, order) = (&unit.body, unit.body.live_cells(false));
     let mut values: HashMap<Value, BigUint> = order.iter().map(|&value| (value, BigUint::ZERO)).collect();
-    let mut results = Vec::new();
+    let (mut results, mut in_blocks) = (Vec::new(), HashMap::<Value, VecDeque<BigUint>>::new());
+    let apply = |operator: Operator, value: Value, values: &HashMap<Value, BigUint>| {
+        let args: Vec<_> = body.cells[value].args.iter().map(|arg| (&values[arg], body.cells[*arg].width)).collect();
+        operator.evaluate(&args, body.cells[value].width)
+    };
     for inputs in operands.iter().chain(operands.iter().cycle().take(unit.latency as usize)) {
         values.extend(body.inputs().map(|(_, value)| value).zip(inputs.iter().cloned()));
         for &value in &order {
-            let cell = &body.cells[value];
-            let bits = match &cell.kind {
+            let bits = match &body.cells[value].kind {
                 Kind::Const(bits) => bits.clone(),
-                Kind::Logic(operator) => operator.evaluate(
-                    &cell.args.iter().map(|arg| (&values[arg], body.cells[*arg].width)).collect::<Vec<_>>(),
-                    cell.width,
-                ),
+                Kind::Logic(operator) => apply(*operator, value, &values),
                 _ => continue,
             };
             values.insert(value, bits);
         }
         results.push(values[&body.outputs[0].1].clone());
-        let registers = order.iter().filter(|&&value| matches!(body.cells[value].kind, Kind::Register { .. }));
-        let next: Vec<_> = registers.map(|&value| (value, values[&body.cells[value].args[0]].clone())).collect();
+        let next = order.iter().filter_map(|&value| match &body.cells[value].kind {
+            Kind::Register { .. } => Some((value, values[&body.cells[value].args[0]].clone())),
+            Kind::Unit(block) => {
+                let stages = in_blocks.entry(value).or_default();
+                stages.push_front(apply(block.key.operator, value, &values));
+                Some((value, stages.get(block.latency as usize - 1)?.clone()))
+            }
+            _ => None,
+        });
+        let next: Vec<_> = next.collect();
         values.extend(next);
     }
     results.split_off(unit.latency as usize)
@@ -66,7 +74,7 @@ fn run(unit: &Unit, operands: &[Vec<BigUint>]) -> Vec<BigUint> {
 fn check(board: &str, operator: Operator, is_urgent: bool, widths: &[u32], width: u32, samples: usize) {
     let samples = samples * std::env::var("SLUICE_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
     let (board, mut random) = (Board::find(board).unwrap(), fastrand::Rng::with_seed(u64::from(width)));
-    let key = UnitKey { operator, is_urgent, operands: widths.iter().map(|&width| (width, None)).collect(), width };
+    let key = UnitKey { is_urgent, ..UnitKey::new(operator, widths, width) };
     let mut near = 0;
     let mut operand = |&width: &u32| {
         near = sample(&mut random, width, near);

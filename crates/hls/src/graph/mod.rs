@@ -171,7 +171,7 @@ pub struct Dataflow {
     pub lasting: Vec<Value>,
     /// Each `Allowance` with its read.
     pub allowances: Vec<(Value, Value)>,
-    /// The additions on a recurrence that sets an II.
+    /// The operators on a recurrence that sets an II.
     pub urgent: Vec<Value>,
     pub carries: Vec<Carry>,
     /// Pairs of writes to one RAM in one body, in program order. In different islands they must take turns.
@@ -209,11 +209,13 @@ impl Dataflow {
     }
 
     pub fn unit_key(&self, value: Value) -> Option<sluice_netlist::UnitKey> {
+        use Operator::*;
         let Kind::Pure(operator) = self[value].kind else { return None };
         let operands = self[value].args.iter().map(|&arg| (self[arg].width, self.constant(arg).cloned())).collect();
         Some(sluice_netlist::UnitKey {
             operator,
             is_urgent: self.urgent.contains(&value),
+            is_square: matches!((operator, &self[value].args[..]), (Mul | SMul | FMul | FMulFlush, [a, b]) if a == b),
             operands,
             width: self[value].width,
         })

@@ -4,7 +4,7 @@ use sluice_board::Device;
 use sluice_ir::{Expr, Operator, Operator::*, bits_for};
 
 /// A factor this narrow is multiplied in logic.
-const MAX_LOGIC_FACTOR: u32 = 3;
+pub const MAX_LOGIC_FACTOR: u32 = 3;
 
 /// A partial product: its bits, their weight, and whether they are signed.
 type Term<'n> = (Expr<'n>, u32, bool);
@@ -39,7 +39,9 @@ pub fn multiply<'n>(a: Expr<'n>, b: Expr<'n>, width: u32, signed: bool, device: 
 fn small_product<'n>(a: Expr<'n>, b: Expr<'n>, width: u32, signed: bool) -> Expr<'n> {
     let (wide, narrow) = if a.width() < b.width() { (b, a) } else { (a, b) };
     if narrow.width() > MAX_LOGIC_FACTOR {
-        return Expr::apply(if signed { SMul } else { Mul }, &[a, b], width);
+        // In one order, the equal parts of a square are one cell.
+        let factors = if a.value < b.value { [a, b] } else { [b, a] };
+        return Expr::apply(if signed { SMul } else { Mul }, &factors, width);
     }
     (0..narrow.width()).fold(a.number(0u8, width), |sum, bit| {
         let row = wide.when(narrow.bit(bit)).extend(width, signed).shift_up(bit);

@@ -3,9 +3,6 @@
 use sluice_board::Family;
 use sluice_ir::bits_for;
 
-/// Quartus defines this macro, and no other tool does.
-pub const QUARTUS_MACRO: &str = "ALTERA_RESERVED_QIS";
-
 /// A simple dual-port RAM whose read takes one cycle, and holds its word while it is not enabled.
 pub struct Block<'a> {
     pub name: &'a str,

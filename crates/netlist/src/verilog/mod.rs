@@ -5,6 +5,7 @@ mod block_ram;
 mod module;
 mod names;
 mod ram;
+mod units;
 
 pub use names::identifier;
 
@@ -14,39 +15,31 @@ use cranelift_entity::SecondaryMap;
 use module::ModuleWriter;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sluice_ir::{Operator, Sources, Value};
+use sluice_ir::{Sources, Value};
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use units::UnitModules;
 
 /// With this macro defined, checks call the C++ function `sluice_check` under Verilator.
 pub const SIMULATION_MACRO: &str = "SLUICE_CHECKS";
+/// Each of these tools defines its macro by itself.
+pub const QUARTUS_MACRO: &str = "ALTERA_RESERVED_QIS";
+pub const YOSYS_MACRO: &str = "YOSYS";
+
+/// A device's cell, which one tool reads in place of a module's plain Verilog.
+#[derive(Debug)]
+pub struct Primitive {
+    pub tool_macro: &'static str,
+    pub instance: String,
+}
 
 /// The name and text of each file: the top module, each module directly in it with all that it holds, and the units.
 pub fn write(netlist: &Netlist, sources: &Sources, prefix: &str) -> Vec<(String, String)> {
     let mut module_names = Names::default();
-    let (mut unit_names, mut unit_text) = (FxHashMap::default(), String::new());
-    let mut library = Vec::new();
     let mut live = netlist.live_cells(true);
     live.sort();
-    for &value in &live {
-        if let Kind::Unit(unit) = &netlist.cells[value].kind {
-            unit_names.entry(Arc::as_ptr(unit)).or_insert_with(|| {
-                if let Operator::Rtl(id) = unit.key.operator {
-                    let (name, module) =
-                        (module_names.unique(&format!("{prefix}_call_{}", id.get().name)), &id.get().module);
-                    unit_text += &rtl::wrapper(&name, module);
-                    library.push(module);
-                    return name;
-                }
-                let mut cells = unit.body.live_cells(false);
-                cells.sort();
-                let body = Hierarchy::new(&unit.body, sources, &cells, prefix, &mut module_names, FxHashMap::default());
-                unit_text += &ModuleWriter::write(&body, top(), unit.primitive.as_deref());
-                body.module_names[top()].clone()
-            });
-        }
-    }
-    let hierarchy = Hierarchy::new(netlist, sources, &live, prefix, &mut module_names, unit_names);
+    let mut units = UnitModules::new(sources, prefix);
+    units.add_all(netlist, &live, &mut module_names);
+    let hierarchy = Hierarchy::new(netlist, sources, &live, prefix, &mut module_names, &units.names);
     let mut files: Vec<(String, String)> = Vec::new();
     for module in netlist.modules.keys().filter(|&module| hierarchy.is_used[module]) {
         let holder = netlist.holder(module).unwrap_or(top());
@@ -60,11 +53,11 @@ pub fn write(netlist: &Netlist, sources: &Sources, prefix: &str) -> Vec<(String,
             None => files.push((name, text)),
         }
     }
-    if !unit_text.is_empty() {
-        files.push((module_names.unique(&format!("{prefix}_operators")) + ".v", unit_text));
+    if !units.text.is_empty() {
+        files.push((module_names.unique(&format!("{prefix}_operators")) + ".v", units.text));
     }
     files.iter_mut().for_each(|(_, text)| *text = file(text));
-    library.into_iter().for_each(|module| rtl::add_files(module, &mut files));
+    units.library.into_iter().for_each(|module| rtl::add_files(module, &mut files));
     files
 }
 
@@ -88,7 +81,7 @@ struct Hierarchy<'a> {
     is_used: SecondaryMap<ModuleId, bool>,
     uses: SecondaryMap<Value, u32>,
     module_names: SecondaryMap<ModuleId, String>,
-    unit_names: FxHashMap<*const Unit, String>,
+    unit_names: &'a FxHashMap<*const Unit, String>,
     copies: FxHashMap<ModuleId, Instance>,
     /// The registers that pass the reset on.
     relays: FxHashSet<Value>,
@@ -101,7 +94,7 @@ impl<'a> Hierarchy<'a> {
         live: &[Value],
         prefix: &str,
         names: &mut Names,
-        unit_names: FxHashMap<*const Unit, String>,
+        unit_names: &'a FxHashMap<*const Unit, String>,
     ) -> Self {
         let mut this = Self {
             netlist,

@@ -37,8 +37,8 @@ fn signal_name(netlist: &Netlist, value: Value) -> String {
 }
 
 impl<'a> ModuleWriter<'a> {
-    /// Quartus gets `primitive`, if there is one, in place of the module's cells.
-    pub fn write(design: &'a Hierarchy<'a>, module: ModuleId, primitive: Option<&str>) -> String {
+    /// Its tool gets `primitive`, if there is one, in place of the module's cells.
+    pub fn write(design: &'a Hierarchy<'a>, module: ModuleId, primitive: Option<&super::Primitive>) -> String {
         let mut writer = Self {
             design,
             netlist: design.netlist,
@@ -54,7 +54,9 @@ impl<'a> ModuleWriter<'a> {
         writer.rams();
         design.children[module].iter().for_each(|&child| writer.instance(child));
         if let Some(primitive) = primitive {
-            writer.lines.splice(..0, ["`ifdef ALTERA_RESERVED_QIS", primitive, "`else"].map(String::from));
+            writer
+                .lines
+                .splice(..0, [format!("`ifdef {}", primitive.tool_macro), primitive.instance.clone(), "`else".into()]);
             writer.lines.push("`endif".into());
         }
         let info = &design.netlist.modules[module];

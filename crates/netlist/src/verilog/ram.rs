@@ -1,6 +1,7 @@
 //! The text of one RAM: an array for each tile, and the logic that chooses among them.
 
-use super::block_ram::{self, Block, QUARTUS_MACRO};
+use super::QUARTUS_MACRO;
+use super::block_ram::{self, Block};
 use super::module::range;
 use crate::tiling::Strip;
 use crate::{Implementation, Ram};

@@ -8,6 +8,7 @@ mod installation;
 mod library;
 mod limits;
 mod manual;
+mod multipliers;
 mod placement;
 mod profile;
 mod refusals;

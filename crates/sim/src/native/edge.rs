@@ -10,14 +10,15 @@ use super::samples::{Cycles, SAMPLES, Samples};
 use super::steady;
 
 /// Compiling a node takes as long as interpreting it this many times.
-const EVALUATIONS_PER_COMPILATION: u64 = 1500;
+const EVALUATIONS_PER_COMPILATION: u64 = 500;
 /// Optimised code evaluates this many nodes in the time of one that is interpreted: while it fits the processor's
 /// caches, and after that.
 const COMPILED_SPEEDS: [u64; 2] = [100, 20];
 const MOST_CACHED_NODES: u64 = 30_000;
 /// Optimising pays for itself in a run of about this many cycles.
 const CYCLES_BEFORE_OPTIMIZING: u64 = 250_000;
-const MOST_VERSIONS: usize = 6;
+/// With this many versions, no more samples are taken.
+const ENOUGH_VERSIONS: usize = 6;
 
 /// The kinds of code. A test can ask for one that a short run would not reach, or a long one would leave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +57,8 @@ pub struct Edge {
 
 impl Edge {
     pub fn new(procedure: Procedure, tier: Option<Tier>) -> Self {
+        // Samples serve only the optimiser, so a run that ends long before it takes none.
+        let unsampled = cycles_before_optimizing(tier).div_ceil(2);
         Self {
             schedule: Schedule::new(&procedure),
             credit: match tier {
@@ -67,8 +70,8 @@ impl Edge {
             is_optimized: false,
             versions: Vec::new(),
             samples: Samples::new(&procedure),
-            interval: (cycles_before_optimizing(tier) / SAMPLES as u64).max(1),
-            countdown: 1,
+            interval: (unsampled / SAMPLES as u64).max(1),
+            countdown: unsampled,
             random: fastrand::Rng::with_seed(1),
             procedure,
         }
@@ -122,6 +125,7 @@ impl Edge {
         self.credit = self.credit.saturating_sub(work.saturating_sub(compiled_work));
         if self.credit == 0 {
             self.general = Some(compiler.compile([&self.procedure], false)[0]);
+            *events = Events::default();
         }
     }
 
@@ -138,7 +142,7 @@ impl Edge {
         }
         // At random, so as not to fall in step with a loop.
         self.countdown =
-            if self.versions.len() < MOST_VERSIONS { self.random.u64(1..2 * self.interval) } else { u64::MAX };
+            if self.versions.len() < ENOUGH_VERSIONS { self.random.u64(1..2 * self.interval) } else { u64::MAX };
     }
 
     fn add_versions(&mut self, compiler: &mut Compiler) {

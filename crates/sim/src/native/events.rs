@@ -4,7 +4,7 @@
 //! A change sets marks: one for each node that uses the value, or for each store and its group. Nodes come after their
 //! operands, so one sweep over the marks settles them.
 
-use super::procedure::{Buffer, Op, Place, Procedure, Store, bytes_for};
+use super::procedure::{Buffer, Op, Place, Procedure, Store};
 use super::words::{blend, in_many, in_one, last_mask, set_to_number, words_for};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -93,19 +93,6 @@ pub struct Events {
     result: Vec<u64>,
 }
 
-fn by_enable(procedure: &Procedure) -> Vec<Vec<&Store>> {
-    let (mut groups, mut open) = (Vec::<Vec<_>>::new(), FxHashMap::default());
-    for store in &procedure.stores {
-        let at = open.entry(store.enable).or_insert(groups.len());
-        if groups.get(*at).is_none_or(|group| group.len() == 64) {
-            *at = groups.len();
-            groups.push(Vec::new());
-        }
-        groups[*at].push(store);
-    }
-    groups
-}
-
 /// Appends the marks with these numbers, and gives where they stand.
 fn append(marks: &mut Vec<Marks>, numbers: &[usize]) -> Range<u32> {
     let start = marks.len() as u32;
@@ -119,7 +106,7 @@ fn append(marks: &mut Vec<Marks>, numbers: &[usize]) -> Range<u32> {
 impl Schedule {
     /// The procedure has no conditions.
     pub fn new(procedure: &Procedure) -> Self {
-        let (nodes, stores) = (&procedure.nodes, by_enable(procedure));
+        let (nodes, stores) = (&procedure.nodes, procedure.stores_by_enable(|_| 64));
         let first_group = nodes.len().div_ceil(64);
         let first_store = first_group + stores.len().div_ceil(64);
         let (mut users, mut writers) = (SecondaryMap::<Value, Vec<usize>>::new(), FxHashMap::<Place, u32>::default());
@@ -297,7 +284,7 @@ impl Schedule {
             Op::Cycle => result[0] = cycle,
             Op::Load(place) => {
                 let row = node.args.first().map_or(0, |&row| values[words(row).start]);
-                let (buffer, offset) = (&buffers[place.buffer as usize], place.offset + row * bytes_for(place.width));
+                let (buffer, offset) = (&buffers[place.buffer as usize], place.offset_of(row));
                 match &mut result[..] {
                     [word] => *word = read(buffer, offset, place.width),
                     many => many.copy_from_slice(&buffer[offset as usize / 8..][..words_for(place.width)]),
@@ -318,8 +305,8 @@ impl Write {
     /// Gives whether the place has changed.
     #[inline(always)]
     fn perform(&self, values: &[u64], buffers: &mut [&mut [u64]]) -> bool {
-        let Place { buffer, offset, width, .. } = self.place;
-        let offset = (offset + self.row.map_or(0, |row| values[row as usize] * bytes_for(width))) as usize;
+        let Place { buffer, width, .. } = self.place;
+        let offset = self.place.offset_of(self.row.map_or(0, |row| values[row as usize])) as usize;
         let (place, value) = (&mut buffers[buffer as usize][offset / 8..], &values[self.value as usize..]);
         if width > 64 {
             return replace(&mut place[..words_for(width)], value);

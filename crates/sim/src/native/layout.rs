@@ -222,7 +222,7 @@ impl Layout {
 
 fn write(state: &mut [u64], place: Place, row: u64, bits: &BigUint) {
     let (size, bytes) = (place.bytes(), bits.to_bytes_le().into_iter().chain(std::iter::repeat(0)));
-    for (at, byte) in (place.offset + row * size..).zip(bytes).take(size as usize) {
+    for (at, byte) in (place.offset_of(row)..).zip(bytes).take(size as usize) {
         let (word, shift) = (&mut state[at as usize / 8], at % 8 * 8);
         *word = *word & !(0xff << shift) | u64::from(byte) << shift;
     }

@@ -54,16 +54,28 @@ pub struct Native {
     events: Vec<Events>,
     /// Where there is only one region, the version that it entered last.
     shortcut: Option<Function>,
-    gather: Function,
+    /// Only where there are several.
+    gather: Option<Function>,
     outputs: Function,
     watch: Option<Watch>,
+}
+
+/// The code that fills the regions' inboxes, and that which sets the outputs.
+fn shared_code(
+    layout: &Layout,
+    netlist: &Netlist,
+    compiler: &mut Compiler,
+    optimize: bool,
+) -> (Option<Function>, Function) {
+    let mut compile = |procedure| compiler.compile([&procedure], optimize)[0];
+    ((layout.regions.len() > 1).then(|| compile(layout.gather(netlist))), compile(layout.outputs(netlist)))
 }
 
 impl Native {
     /// With no `tier`, it takes each when that pays.
     pub fn new(netlist: Netlist, tier: Option<Tier>) -> Self {
         let ((layout, edges), mut compiler) = (Layout::of(&netlist), Compiler::default());
-        let [gather, outputs] = compiler.compile([&layout.gather(&netlist), &layout.outputs(&netlist)], false);
+        let (gather, outputs) = shared_code(&layout, &netlist, &mut compiler, false);
         Self {
             pin_words: Pins::of(&netlist).words,
             state: layout.initial_state(&netlist),
@@ -84,8 +96,7 @@ impl Native {
 
     #[cold]
     fn optimize_shared_code(&mut self) {
-        let (gather, outputs) = (self.layout.gather(&self.netlist), self.layout.outputs(&self.netlist));
-        [self.gather, self.outputs] = self.compiler.compile([&gather, &outputs], true);
+        (self.gather, self.outputs) = shared_code(&self.layout, &self.netlist, &mut self.compiler, true);
         (self.optimizes_at, self.watch) = (None, None);
     }
 
@@ -116,8 +127,8 @@ impl Native {
         if self.optimizes_at.is_some_and(|due| cycle >= due) {
             self.optimize_shared_code();
         }
-        if !is_alone {
-            unsafe { self.compiler.call(self.gather, [&mut self.state, pins, &mut []], cycle) };
+        if let Some(gather) = self.gather {
+            unsafe { self.compiler.call(gather, [&mut self.state, pins, &mut []], cycle) };
         }
         for (region, events) in self.layout.regions.iter().zip(&mut self.events) {
             let (block, edge) = (&mut self.state[region.base..], &mut self.edges[region.edge]);

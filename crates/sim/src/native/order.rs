@@ -49,19 +49,13 @@ impl Need {
 }
 
 fn steps(procedure: &Procedure) -> Vec<Step<'_>> {
-    let step = |enable| Step { before: Vec::new(), inside: Vec::new(), enable, stores: Vec::new() };
-    let (mut steps, mut open): (Vec<_>, _) =
-        (procedure.conditions.iter().copied().map(step).collect(), FxHashMap::default());
-    for store in &procedure.stores {
-        let is_always = matches!(procedure.nodes[store.enable].op, Op::Const(_));
-        let at = open.entry(store.enable).or_insert(steps.len());
-        if steps.get(*at).is_none_or(|step| is_always || step.stores.len() == STORES_PER_STEP) {
-            *at = steps.len();
-            steps.push(step(store.enable));
-        }
-        steps[*at].stores.push(store);
-    }
-    steps
+    let most = |enable: Value| if matches!(procedure.nodes[enable].op, Op::Const(_)) { 1 } else { STORES_PER_STEP };
+    let conditions = procedure.conditions.iter().map(|&condition| (condition, Vec::new()));
+    let groups = procedure.stores_by_enable(most).into_iter().map(|stores| (stores[0].enable, stores));
+    conditions
+        .chain(groups)
+        .map(|(enable, stores)| Step { before: Vec::new(), inside: Vec::new(), enable, stores })
+        .collect()
 }
 
 struct Orderer<'a> {

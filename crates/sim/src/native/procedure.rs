@@ -37,6 +37,10 @@ impl Place {
         bytes_for(self.width).max(if self.rows == 1 { 4 } else { 1 })
     }
 
+    pub fn offset_of(self, row: u64) -> u64 {
+        self.offset + row * self.bytes()
+    }
+
     pub fn word(buffer: Buffer, word: usize, width: u32) -> Self {
         Self { buffer, offset: word as u64 * 8, width, rows: 1 }
     }
@@ -93,6 +97,20 @@ pub struct Procedure {
 impl Procedure {
     pub fn size(&self) -> u64 {
         (self.nodes.len() + self.stores.len()) as u64
+    }
+
+    /// Groups of stores with one enable, each of at most the size that `most` gives for it.
+    pub fn stores_by_enable(&self, most: impl Fn(Value) -> usize) -> Vec<Vec<&Store>> {
+        let (mut groups, mut open) = (Vec::<Vec<_>>::new(), FxHashMap::default());
+        for store in &self.stores {
+            let at = open.entry(store.enable).or_insert(groups.len());
+            if groups.get(*at).is_none_or(|group| group.len() == most(store.enable)) {
+                *at = groups.len();
+                groups.push(Vec::new());
+            }
+            groups[*at].push(store);
+        }
+        groups
     }
 }
 

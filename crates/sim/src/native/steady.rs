@@ -1,6 +1,5 @@
-//! Code for a steady state. In a pipeline that is full or empty, most flags, and wider
-//! registers of control, keep their values for many cycles. With
-//! those as constants, enables fold away, and so does all the logic of an idle island.
+//! Code for a steady state. In a pipeline that is full or empty, most flags, and wider registers of control, keep their
+//! values for many cycles. With those as constants, enables fold away, and so does all the logic of an idle island.
 //!
 //! A version is entered only when its flags have their values and all that it leaves out has come to rest. It is left
 //! as soon as a flag changes. So it computes exactly what the general code does.

@@ -1,13 +1,13 @@
-//! Runs clang.
+//! The two runs of clang on OpenCL C: one preprocesses, and one compiles the respelt text.
+
+mod process;
+
+pub(crate) use process::capture;
 
 use crate::Log;
 use crate::dialect::APINT_HEADER;
-use crate::messages::read_message;
-use sluice_ir::{Diagnostic, Pos};
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
-use std::sync::Mutex;
+use std::process::Command;
 
 /// The language extensions that kernels may use.
 pub const EXTENSIONS: &[&str] = &[
@@ -23,9 +23,6 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
 ];
-
-/// Of preprocessed source or LLVM assembly.
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -50,6 +47,7 @@ fn for_clang(option: &str) -> Option<&str> {
 }
 
 pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> Option<String> {
+    process::start_early(compiler(options, &[]));
     let headers = find_clang().unwrap_or_default().with_file_name("../lib/clang/19/include");
     let headers = headers.to_string_lossy();
     // Microsoft mode is the one that expands macros in the arguments of pragmas.
@@ -64,19 +62,21 @@ pub(crate) fn preprocess(source: Source, options: &[String], log: &mut Log) -> O
     args.extend(extensions.iter().map(String::as_str).chain(["-DCLK_CHANNEL_MEM_FENCE=4"]));
     args.extend(options.iter().filter_map(|option| for_clang(option)));
     let output = match source {
-        Source::File(path) => capture(&mut command(&args, path), "", log)?,
+        Source::File(path) => capture(&mut command(&args, path), "", log),
         Source::Text(text) => {
             let pos = log.sources.pos("<source>", 1);
             log.sources.files[pos.file as usize].text = text.to_owned();
             let text = format!("#line 1 \"<source>\"\n{}", text.trim_start_matches('\u{feff}'));
-            capture(&mut command(&args, Path::new("-")), &text, log)?
+            capture(&mut command(&args, Path::new("-")), &text, log)
         }
     };
-    Some(String::from_utf8_lossy(&output).into_owned())
+    if output.is_none() {
+        process::stop_early();
+    }
+    Some(String::from_utf8_lossy(&output?).into_owned())
 }
 
-/// Gives LLVM assembly.
-pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<String> {
+fn compiler(options: &[String], more: &[&str]) -> Command {
     let mut args = vec![
         "-emit-llvm",
         "-disable-llvm-verifier",
@@ -90,15 +90,21 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
     // No pass runs, so this only stops clang from marking every loop `unroll 1`.
     args.push("-funroll-loops");
     args.extend(["-debug-info-kind=limited", "-fdebug-compilation-dir=.", "-undef", "-Wno-gnu-line-marker"]);
-    args.extend(options.iter().filter_map(|option| for_clang(option)).filter(|option| !option.starts_with("-D")));
+    let is_spent = |option: &&str| ["-D", "-U", "-I"].iter().any(|prefix| option.starts_with(prefix));
+    args.extend(options.iter().filter_map(|option| for_clang(option)).filter(|option| !is_spent(option)));
+    command(&[&args, more].concat(), Path::new("-"))
+}
+
+/// Gives LLVM assembly.
+pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<String> {
     let known = log.diagnostics.len();
-    let mut assembly = run_once(&args, text, log);
+    let mut assembly = process::run_once(compiler(options, &[]), text, log);
     // Lasting variables are all that is taken from OpenCL C 3.0, and only for a source that has one.
     let signs = ["must reside in constant address space", "cannot be declared static"];
     if log.diagnostics[known..].iter().any(|error| signs.iter().any(|sign| error.message.contains(sign))) {
         log.diagnostics.truncate(known);
-        args.extend(["-cl-std=CL3.0", "-cl-ext=+__opencl_c_program_scope_global_variables,+__opencl_c_fp64"]);
-        assembly = run_once(&args, text, log);
+        let newer = ["-cl-std=CL3.0", "-cl-ext=+__opencl_c_program_scope_global_variables,+__opencl_c_fp64"];
+        assembly = process::run_once(compiler(options, &newer), text, log);
     }
     let assembly = assembly?;
     // For SPIR, clang 19 passes an annotation's arguments in the wrong address space, which LLVM refuses for an
@@ -110,20 +116,6 @@ pub(crate) fn compile(text: &str, options: &[String], log: &mut Log) -> Option<S
     Some(String::from_utf8_lossy(&assembly).split_inclusive('\n').map(mend).collect())
 }
 
-/// Preprocessed text needs no file, so the last answer still holds when a source is built again for another clock or
-/// engine.
-fn run_once(args: &[&str], text: &str, log: &mut Log) -> Option<Vec<u8>> {
-    static LAST: Mutex<Option<(Vec<String>, Output)>> = Mutex::new(None);
-    let question: Vec<_> = args.iter().chain([&text]).map(|&it| it.to_owned()).collect();
-    let last = || LAST.lock().expect("nothing panics while it is held");
-    let known = last().as_ref().filter(|(asked, _)| *asked == question).map(|(_, output)| output.clone());
-    let output = known.or_else(|| output_of(&mut command(args, Path::new("-")), text, log))?;
-    if output.status.success() {
-        *last() = Some((question, output.clone()));
-    }
-    report(output, log)
-}
-
 fn command(args: &[&str], input: &Path) -> Command {
     let mut command = Command::new(find_clang().unwrap_or_else(|| "clang-19".into()));
     command
@@ -133,50 +125,4 @@ fn command(args: &[&str], input: &Path) -> Command {
         .args(["-o", "-", "-x", "cl"])
         .arg(input);
     command
-}
-
-/// What a run of clang prints, with its messages logged.
-pub(crate) fn capture(command: &mut Command, stdin: &str, log: &mut Log) -> Option<Vec<u8>> {
-    report(output_of(command, stdin, log)?, log)
-}
-
-fn output_of(command: &mut Command, stdin: &str, log: &mut Log) -> Option<Output> {
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let output = spawned.and_then(|mut child| {
-        // Clang reads all of its input before it writes. If it stops early, its own message says why.
-        let _ = child.stdin.take().map(|mut pipe| pipe.write_all(stdin.as_bytes()));
-        let mut messages = child.stderr.take().expect("it is piped");
-        let messages = std::thread::spawn(move || {
-            let mut bytes = Vec::new();
-            messages.by_ref().take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).map(|_| bytes)
-        });
-        let mut stdout = Vec::new();
-        child.stdout.take().expect("it is piped").take(MAX_OUTPUT_BYTES).read_to_end(&mut stdout)?;
-        if stdout.len() as u64 == MAX_OUTPUT_BYTES {
-            child.kill()?;
-        }
-        Ok(Output { status: child.wait()?, stdout, stderr: messages.join().expect("reading does not panic")? })
-    });
-    log.check(output.map_err(|error| {
-        Diagnostic::error(
-            "missing-tool",
-            Pos::default(),
-            format!("cannot run clang-19: {error}"),
-            "run `sluice doctor`",
-        )
-    }))
-}
-
-fn report(output: Output, log: &mut Log) -> Option<Vec<u8>> {
-    if output.stdout.len() as u64 == MAX_OUTPUT_BYTES {
-        let message = format!("the source expands to more than the limit of {} MiB", MAX_OUTPUT_BYTES >> 20);
-        return log.check(Err(Diagnostic::error("limit", Pos::default(), message, "use loops in place of macros")));
-    }
-    let (messages, known) = (String::from_utf8_lossy(&output.stderr), log.diagnostics.len());
-    messages.lines().for_each(|line| read_message(line, log));
-    if !output.status.success() && log.diagnostics.len() == known {
-        let message = format!("clang stopped with {}: {messages}", output.status);
-        log.diagnostics.push(Diagnostic::error("syntax", Pos::default(), message, "simplify deeply nested source"));
-    }
-    output.status.success().then_some(output.stdout)
 }

@@ -18,6 +18,8 @@ pub struct Facts {
     pub accesses: SecondaryMap<MemoryId, Vec<Value>>,
     /// The loops with a store whose order matters from one run to the next.
     pub overwriters: Vec<LoopId>,
+    /// The loops that may do nothing but wait.
+    pub spinning: Vec<LoopId>,
     /// The global accesses that share a load or store unit.
     pub groups: Vec<Group>,
     pub group_of: FxHashMap<Value, usize>,
@@ -51,16 +53,18 @@ impl Facts {
         };
         let possible = dependences(&affine)?.into_iter().filter(|pair| !crate::memory::is_void(&affine, pair));
         let dependences: Vec<_> = possible.filter_map(&mut translate).collect();
-        let overwrites = |id: LoopId| {
-            let Some(Op::Loop(old)) = kernel[kernel.loop_inst(id)].origin.map(|inst| &source[inst].op) else {
-                return true;
-            };
-            source
-                .walk(Some(*old))
-                .into_iter()
-                .any(|value| source[value].is_store() && sluice_opt::dependence::spans_runs(&affine, value, *old))
+        let source_loop = |id: LoopId| match source[kernel[kernel.loop_inst(id)].origin?].op {
+            Op::Loop(old) => Some(old),
+            _ => None,
         };
-        let overwriters = kernel.all_loops().into_iter().filter(|&id| overwrites(id)).collect();
+        let overwrites = |old: LoopId| {
+            let spans_runs = |value| sluice_opt::dependence::spans_runs(&affine, value, old);
+            source.walk(Some(old)).into_iter().any(|value| source[value].is_store() && spans_runs(value))
+        };
+        let loops = || kernel.all_loops().into_iter();
+        let overwriters = loops().filter(|&id| source_loop(id).is_none_or(overwrites)).collect();
+        let spinning =
+            loops().filter(|&id| source_loop(id).is_some_and(|old| sluice_opt::spins(source, old))).collect();
         let pattern = |value: Value| {
             let old = kernel[value].origin.expect("accesses keep their origin");
             let offset = affine.offset(old);
@@ -85,6 +89,7 @@ impl Facts {
             dependences,
             lags,
             overwriters,
+            spinning,
             groups,
             group_of,
             sites,
@@ -98,16 +103,6 @@ impl Facts {
 
     pub fn is_on_chip(&self, access: Value) -> bool {
         !self.kernel.memories[self.memory_of(access)].is_global()
-    }
-
-    /// Whether the loop does nothing but wait for memory to change.
-    pub fn spins(&self, id: LoopId) -> bool {
-        let body = || self.kernel.loops[id].body.iter().map(|&value| &self.kernel[value]);
-        let is_plain =
-            body().all(|inst| !matches!(inst.op, Op::Carried | Op::Loop(_)) && inst.channel_call().is_none());
-        is_plain
-            && self.kernel.repeats(id).is_none()
-            && body().any(|inst| matches!(inst.op, Op::Load(access) if access.ordered))
     }
 
     /// The number of a loop's iterations, where it is a constant.

@@ -76,7 +76,7 @@ pub struct SiteProbe {
     pub waits: usize,
 }
 
-/// A load in a loop that has no variables, and so repeats itself for as long as its loads give the same.
+/// A load in a loop that repeats itself for as long as its loads give the same.
 #[derive(Clone, Debug)]
 pub struct SpinProbe {
     pub kernel: usize,

@@ -21,6 +21,7 @@ mod relax;
 mod reuse;
 mod shape;
 mod shift;
+mod spinning;
 mod trip_count;
 pub mod tuning;
 mod unread;
@@ -32,6 +33,7 @@ pub use arrange::{Fabric, RamCost, arrange_memories};
 pub use flush::flush_subnormals;
 pub use ndrange::Purpose;
 pub use relax::relax;
+pub use spinning::{spins, watches_memory};
 
 use sluice_ir::{Diagnostic, Kernel};
 

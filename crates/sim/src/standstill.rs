@@ -16,6 +16,8 @@ pub struct Watch {
     signs: Vec<usize>,
     /// What each load of a spin loop has given since the watch began.
     spun: Vec<Option<u64>>,
+    /// Whether each site has waited since then. A poll waits only in the cycles in which it is made.
+    waited: Vec<bool>,
 }
 
 impl Watch {
@@ -30,15 +32,18 @@ impl Watch {
         Self {
             patience: quiet + 8 * u64::from(memory_latency),
             spun: vec![None; interface.spins.len()],
+            waited: vec![false; interface.sites.len()],
             signs: working.chain(interface.channels.iter().map(|channel| channel.moves)).collect(),
         }
     }
 
     pub fn begin(&mut self) {
         self.spun.fill(None);
+        self.waited.fill(false);
     }
 
     pub fn sees_progress(&mut self, interface: &Interface, observed: &Observed) -> bool {
+        interface.sites.iter().zip(&mut self.waited).for_each(|(site, waited)| *waited |= observed.bit(site.waits));
         let mut loads = interface.spins.iter().zip(&mut self.spun).filter(|(spin, _)| observed.bit(spin.loads));
         self.signs.iter().any(|&sign| observed.bit(sign))
             || loads
@@ -56,7 +61,10 @@ impl Watch {
         for (id, channel) in interface.channels.iter().enumerate() {
             standstill.fills[ChannelId::from_u32(id as u32)] = observed.value(channel.fill) as u32;
         }
-        for site in interface.sites.iter().filter(|site| observed.bit(site.waits) || !site.call.blocks) {
+        let sites = interface.sites.iter().zip(&self.waited);
+        for (site, _) in
+            sites.filter(|&(site, &waited)| if site.call.blocks { observed.bit(site.waits) } else { waited })
+        {
             let cause = if site.is_send { WaitCause::Full } else { WaitCause::Empty }(site.call.channel);
             standstill.waits.push(Wait { kernel: site.kernel, pos: site.pos, cause });
         }

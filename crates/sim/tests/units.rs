@@ -72,15 +72,20 @@ fn run(unit: &Unit, operands: &[Vec<BigUint>]) -> Vec<BigUint> {
 }
 
 fn check(board: &str, operator: Operator, is_urgent: bool, widths: &[u32], width: u32, samples: usize) {
+    check_unit(board, UnitKey { is_urgent, ..UnitKey::new(operator, widths, width) }, samples);
+}
+
+fn check_unit(board: &str, key: UnitKey, samples: usize) {
+    let (operator, width, widths) = (key.operator, key.width, Vec::from_iter(key.operands.iter().map(|it| it.0)));
     let samples = samples * std::env::var("SLUICE_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
     let (board, mut random) = (Board::find(board).unwrap(), fastrand::Rng::with_seed(u64::from(width)));
-    let key = UnitKey { is_urgent, ..UnitKey::new(operator, widths, width) };
     let mut near = 0;
     let mut operand = |&width: &u32| {
         near = sample(&mut random, width, near);
         BigUint::from(near) & mask(width)
     };
-    let operands: Vec<Vec<BigUint>> = (0..samples).map(|_| widths.iter().map(&mut operand).collect()).collect();
+    let mut operands: Vec<Vec<BigUint>> = (0..samples).map(|_| widths.iter().map(&mut operand).collect()).collect();
+    operands.iter_mut().filter(|_| key.is_square).for_each(|factors| factors[1] = factors[0].clone());
     for (operands, found) in operands.iter().zip(run(&Units::new(&board).get(&key), &operands)) {
         let expected = operator.evaluate(&operands.iter().zip(widths.iter().copied()).collect::<Vec<_>>(), width);
         assert_eq!(
@@ -153,6 +158,17 @@ fn integers() {
     ] {
         for (board, operator) in [("ecp5-ddr", Mul), ("ecp5-ddr", SMul), ("a10gx", Mul), ("a10gx", SMul)] {
             check(board, operator, false, &[a, b], width, 60);
+        }
+    }
+}
+
+#[test]
+fn squares_and_urgent_products() {
+    for (operator, bits, width) in
+        [(Mul, 32, 32), (Mul, 40, 80), (SMul, 32, 64), (SMul, 9, 18), (FMul, 32, 32), (FMul, 64, 64)]
+    {
+        for (is_square, is_urgent) in [(true, false), (true, true), (false, true)] {
+            check_unit("ecp5-ddr", UnitKey { is_square, is_urgent, ..UnitKey::new(operator, &[bits; 2], width) }, 40);
         }
     }
 }

@@ -226,3 +226,45 @@ fn gdb_stops_at_a_line_and_shows_variables() {
     let (_, text) = output(&mut gdb, tempfile::tempdir().unwrap().path(), SCALE, words);
     assert!(text.contains("scale () at k.cl:5") && text.contains("$1 = 1.5"), "{text}");
 }
+
+const WRITER: &str = "channel int c;
+kernel void w(int n) { for (int i = 0; i < n; i++) write_channel_intel(c, i); }
+";
+
+#[test]
+fn polling_for_a_word_that_never_comes_is_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    for body in [
+        "for (int i = 0; i < n;) { x = read_channel_nb_intel(c, &ok); if (ok) out[i++] = x; }",
+        "for (int i = 0; i < n; i++) { do x = read_channel_nb_intel(c, &ok); while (!ok); out[i] = x; }",
+        "for (int i = 0; i < n;) { if (ok) { out[i++] = x; ok = false; } else x = read_channel_nb_intel(c, &ok); }",
+    ] {
+        let source = format!("{WRITER}kernel void r(global int *out, int n) {{ bool ok = false; int x; {body} }}");
+        for engine in ["emu", "sim"] {
+            let texts = ["k.cl:3: error: deadlock", "`r` waits to read from empty channel `c`"];
+            expect(folder.path(), &source, &format!("--on {engine} w 3 and r i32[4]=zero 4"), 1, &texts);
+        }
+    }
+}
+
+#[test]
+fn a_loop_that_counts_its_polls_is_not_stuck() {
+    let source = format!(
+        "{WRITER}kernel void r(global int *out) {{
+            bool ok = false;
+            int tries = 0;
+            while (!ok && tries < 40000) {{ read_channel_nb_intel(c, &ok); tries++; }}
+            while (!ok && out[1] < 5000) {{ read_channel_nb_intel(c, &ok); out[1]++; }}
+            *out = tries;
+        }}"
+    );
+    let folder = tempfile::tempdir().unwrap();
+    expect(folder.path(), &source, "--on sim w 0 and r i32[2]=zero", 0, &["out: i32[2] = 40000 5000"]);
+}
+
+#[test]
+fn a_kernel_that_would_poll_does_not_wait_before_it_is_launched() {
+    let source = format!("{WRITER}kernel void r(global int *out) {{ bool ok; *out = read_channel_nb_intel(c, &ok); }}");
+    let folder = tempfile::tempdir().unwrap();
+    expect(folder.path(), &source, "--on sim w 1000", 1, &["read by `r`, which is not running"]);
+}

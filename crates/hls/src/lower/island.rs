@@ -64,7 +64,8 @@ pub fn build(frame: &mut Frame, index: usize) {
         net.drive(result, net.cell(sluice_netlist::Kind::Unit(pipeline.frame.units.get(&key)), &operands, key.width));
     }
 
-    if let Some(id) = island.scope.filter(|&id| plan.facts.spins(id)) {
+    let spinning = island.scope.filter(|id| plan.facts.spinning.contains(id));
+    if let Some(id) = spinning.filter(|&id| sluice_opt::watches_memory(&plan.facts.kernel, id)) {
         for &node in island.members.iter().filter(|&&node| {
             matches!(plan.graph[node].kind, Kind::Reply(_) | Kind::Read(_)) && plan.graph[node].width > 0
         }) {

@@ -162,7 +162,8 @@ pub fn build<'n>(
             net.module(&format!("island{}", island.level), &purpose, pos, || island::build(&mut frame, index))
         });
     }
-    let is_working = |island: usize| partition.islands[island].scope.is_none_or(|id| !plan.facts.spins(id));
+    let is_working =
+        |island: usize| partition.islands[island].scope.is_none_or(|id| !plan.facts.spinning.contains(&id));
     let admits = frame.admissions.iter().filter(|&&(island, ..)| is_working(island)).map(|&(_, admits, _)| admits);
     let admits: Vec<_> = admits.chain(sweep.iter().map(|sweep| sweep.busy)).collect();
     frame.interface.activity.push(net.observe(net.any(&admits)));

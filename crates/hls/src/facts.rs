@@ -3,7 +3,7 @@
 use crate::coalesce::{self, Group};
 use crate::sites::{self, Site};
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_board::Board;
 use sluice_ir::*;
 use sluice_opt::affine::{Affine, Polynomial};
@@ -13,6 +13,8 @@ pub struct Facts {
     /// Shaped for hardware. Every value below is one of its.
     pub kernel: Kernel,
     pub dependences: Vec<Dependence>,
+    /// The accesses that depend on a store of their own body.
+    pub fed_in_body: FxHashSet<Value>,
     /// For two accesses of one loop that meet only in different runs of it, see [`Pair::lag_between_runs`].
     pub lags: FxHashMap<(Value, Value), i64>,
     pub accesses: SecondaryMap<MemoryId, Vec<Value>>,
@@ -53,6 +55,8 @@ impl Facts {
         };
         let possible = dependences(&affine)?.into_iter().filter(|pair| !crate::memory::is_void(&affine, pair));
         let dependences: Vec<_> = possible.filter_map(&mut translate).collect();
+        let is_in_body = |it: &&Dependence| kernel[it.from].is_store() && kernel[it.from].scope == kernel[it.to].scope;
+        let fed_in_body = dependences.iter().filter(is_in_body).map(|dependence| dependence.to).collect();
         let source_loop = |id: LoopId| match source[kernel[kernel.loop_inst(id)].origin?].op {
             Op::Loop(old) => Some(old),
             _ => None,
@@ -87,6 +91,7 @@ impl Facts {
             accesses: kernel.accesses(),
             kernel,
             dependences,
+            fed_in_body,
             lags,
             overwriters,
             spinning,

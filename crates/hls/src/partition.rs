@@ -4,7 +4,7 @@ use crate::facts::Facts;
 use crate::graph::{Carry, Dataflow, Kind, Node, Strategies};
 use crate::levels::{self, Levels};
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::*;
 use std::collections::BTreeSet;
 
@@ -93,6 +93,7 @@ pub fn cut(graph: &mut Dataflow, facts: &Facts, strategies: &Strategies) -> Part
         recomputed,
         partition,
         by_ends: FxHashMap::default(),
+        sent_after: FxHashSet::default(),
         pending: Vec::new(),
         needed: BTreeSet::new(),
         starts: Vec::new(),
@@ -167,6 +168,8 @@ struct Cutter<'a> {
     recomputed: SecondaryMap<Value, bool>,
     partition: Partition,
     by_ends: FxHashMap<(usize, usize, Flow), usize>,
+    /// Each send with each node that it waits for.
+    sent_after: FxHashSet<(Value, Value)>,
     pending: Vec<(Value, usize)>,
     needed: BTreeSet<(Value, usize)>,
     /// The `Send` that starts each outermost loop, and its island.
@@ -238,7 +241,7 @@ impl Cutter<'_> {
     fn send_after(&mut self, link: usize, earlier: Value) {
         let link = &self.partition.links[link];
         self.pending.push((earlier, link.from));
-        if !self.graph[link.send].after.contains(&earlier) {
+        if self.sent_after.insert((link.send, earlier)) {
             self.graph.nodes[link.send].after.push(earlier);
         }
     }

@@ -10,14 +10,14 @@ impl GraphBuilder<'_> {
         let kernel = &self.facts.kernel;
         let is_local = |store: &Value| kernel[*store].is_store() && kernel[*store].scope == kernel[load].scope;
         let stores = self.facts.accesses[self.facts.memory_of(load)].iter().copied().filter(is_local);
-        let is_fed =
-            self.facts.dependences.iter().any(|dependence| dependence.to == load && is_local(&dependence.from));
         let is_deeper = |&other: &Value| {
             kernel[other].is_store()
                 && !is_local(&other)
                 && kernel[load].scope.is_some_and(|id| kernel.is_inside(other, id))
         };
-        if is_fed && !self.facts.accesses[self.facts.memory_of(load)].iter().any(is_deeper) {
+        if self.facts.fed_in_body.contains(&load)
+            && !self.facts.accesses[self.facts.memory_of(load)].iter().any(is_deeper)
+        {
             stores.collect()
         } else {
             Vec::new()

@@ -46,7 +46,7 @@ pub fn compare(path: &Path, engines: &[String]) -> Result<(), String> {
             let tier = match (target, case.stall_seed % 256) {
                 (Target::Emulator, turn) if turn % 4 == 0 => Some(Tier::Optimized),
                 (_, 0 | 1) => Some(Tier::Optimized),
-                (_, 2..10) => Some(Tier::Compiled),
+                (_, 2..34) => Some(Tier::Compiled),
                 _ => None,
             };
             load(&binary, &Settings { target, stall_seed, tier, ..settings.clone() })

@@ -132,6 +132,19 @@ static void deadlock(void) {
     EXPECT(clFinish(queue), CL_OUT_OF_RESOURCES);
 }
 
+/* The writer fails before it writes, and its reader is launched only afterwards. */
+static void failed_partner(void) {
+    cl_program program = from_source("channel int c;\n"
+                                     "kernel void k(global int *x) { *x = read_channel_intel(c); }\n"
+                                     "kernel void put(global int *x) { write_channel_intel(c, x[1 << 20]); }");
+    OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    launch(kernel_of(program, "put"), zeros(1), 1, NULL);
+    EXPECT(clFinish(queue), CL_OUT_OF_RESOURCES);
+    queue = new_queue(0);
+    launch(kernel_of(program, "k"), zeros(1), 1, NULL);
+    EXPECT(clFinish(queue), CL_OUT_OF_RESOURCES);
+}
+
 /* Runs the kernel `k` of k.aocx, and prints what it writes. */
 static void stored(void) {
     static unsigned char bytes[1 << 20];
@@ -143,4 +156,4 @@ static void stored(void) {
 }
 
 MAIN(SCENARIO(linking), SCENARIO(wrong_calls), SCENARIO(out_of_bounds), SCENARIO(printing), SCENARIO(pipes),
-     SCENARIO(host_pipes), SCENARIO(deadlock), SCENARIO(stored))
+     SCENARIO(host_pipes), SCENARIO(deadlock), SCENARIO(failed_partner), SCENARIO(stored))

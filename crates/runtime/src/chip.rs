@@ -9,8 +9,8 @@ use crate::printing::Printout;
 use crate::shared::SharedVariables;
 use crate::{Action, Ended, Event, Executable, Job, Status};
 use memmap2::MmapMut;
-use sluice_ir::{Diagnostic, Standstill};
-use std::collections::VecDeque;
+use sluice_ir::{Diagnostic, Kernel, Standstill};
+use std::collections::{HashSet, VecDeque};
 use std::io::IsTerminal;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -54,6 +54,8 @@ pub(crate) struct Chip {
     running: Vec<Running>,
     /// When the present standstill began, and whether the user has been warned of it.
     standstill: Option<(Instant, bool)>,
+    /// The names of the kernels whose last launch failed or was cancelled.
+    failed: HashSet<String>,
 }
 
 struct Running {
@@ -96,6 +98,7 @@ impl Chip {
             lines,
             running,
             standstill: None,
+            failed: HashSet::new(),
         }
     }
 
@@ -117,7 +120,12 @@ impl Chip {
     pub fn dispatch(&mut self) {
         while let Some(Command { action, ticket, is_cancelled, .. }) = self.agenda.ready.pop_front() {
             match action {
-                _ if is_cancelled => self.end(ticket, Status::Cancelled),
+                _ if is_cancelled => {
+                    if let Action::Launch(job) = &action {
+                        self.failed.insert(job.signature().name.clone());
+                    }
+                    self.end(ticket, Status::Cancelled);
+                }
                 Action::Transfer(bytes, transfer) => {
                     self.advance(&ticket.event, Status::Running);
                     transfer(&mut self.memory);
@@ -181,6 +189,7 @@ impl Chip {
             self.has_faulted = true;
             return self.end(ticket, Status::Failed);
         }
+        self.failed.remove(&job.signature().name);
         self.advance(&ticket.event, Status::Running);
         self.running.push(Running { job, ticket, printout, shown: Instant::now() });
         let Running { job, ticket, .. } = &self.running[self.running.len() - 1];
@@ -232,7 +241,7 @@ impl Chip {
                 let (since, has_warned) = earlier.unwrap_or((Instant::now(), false));
                 let is_late = since.elapsed() > PATIENCE;
                 self.standstill = Some((since, has_warned));
-                match self.judge(&executable, &standstill) {
+                match self.judge(&executable, &standstill, is_late) {
                     Verdict::Deadlock(error) if is_awaited || is_late => {
                         lock(&executable.engine).abort();
                         self.fault(&error.render(&executable.program.sources));
@@ -260,8 +269,11 @@ impl Chip {
         }
     }
 
-    fn judge(&self, executable: &Arc<Executable>, standstill: &Standstill) -> Verdict {
-        let mut states = vec![KernelState::Idle; executable.program.kernels.len()];
+    fn judge(&self, executable: &Arc<Executable>, standstill: &Standstill, is_late: bool) -> Verdict {
+        // A host that recovers from a failure has had its time to launch the kernel again.
+        let has_failed = |kernel: &Kernel| is_late && self.failed.contains(&kernel.signature.name);
+        let at_rest = |kernel| if has_failed(kernel) { KernelState::Failed } else { KernelState::Idle };
+        let mut states: Vec<_> = executable.program.kernels.iter().map(at_rest).collect();
         let held = self.agenda.behind(self.running.iter().map(|running| &*running.ticket.event));
         for job in held.iter().filter(|job| Arc::ptr_eq(&job.executable, executable)) {
             states[job.kernel] = KernelState::HeldBack;
@@ -283,6 +295,7 @@ impl Chip {
     fn fault(&mut self, message: &str) {
         (self.has_faulted, self.standstill) = (true, None);
         for running in std::mem::take(&mut self.running) {
+            self.failed.insert(running.job.signature().name.clone());
             let ticket = self.wind_up(running);
             self.end(ticket, Status::Failed);
         }

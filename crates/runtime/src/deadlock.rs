@@ -9,6 +9,8 @@ pub enum KernelState<'a> {
     Running(&'a Launch),
     /// Enqueued, but it cannot start before one of the running kernels ends.
     HeldBack,
+    /// Its last launch failed, or was cancelled with another.
+    Failed,
     /// It may yet be launched. Autorun kernels are given as this too.
     Idle,
 }
@@ -51,6 +53,7 @@ enum Partner {
     Busy,
     Waiting(usize),
     HeldBack(usize),
+    Failed(usize),
     Unlaunched(usize),
     /// A file or the host, at the far end of this channel.
     Outside(ChannelId),
@@ -87,6 +90,7 @@ impl<'a> Scene<'a> {
         let classify = |(at, kernel): (usize, &Kernel)| match self.states[at] {
             _ if self.waits_of(at).next().is_some() => Partner::Waiting(at),
             KernelState::HeldBack => Partner::HeldBack(at),
+            KernelState::Failed => Partner::Failed(at),
             KernelState::Idle if kernel.signature.compute_id.is_none() => Partner::Unlaunched(at),
             _ => Partner::Busy,
         };
@@ -133,6 +137,7 @@ impl<'a> Scene<'a> {
             Partner::HeldBack(other) => {
                 Some(format!("`{}`, which is queued behind a waiting kernel", self.name(other)))
             }
+            Partner::Failed(other) => Some(format!("`{}`, whose launch has failed", self.name(other))),
             Partner::Unlaunched(other) => Some(format!("`{}`, which is not running", self.name(other))),
             Partner::Outside(id) => Some(
                 self.program.channels[id].io.as_ref().map_or("the host".into(), |file| format!("the file `{file}`")),
@@ -151,6 +156,9 @@ impl<'a> Scene<'a> {
                 "launch `{}` on a queue of its own, waiting for no event of these kernels",
                 self.name(held)
             );
+        }
+        if chain.iter().flat_map(|wait| self.partners(wait)).any(|partner| matches!(partner, Partner::Failed(_))) {
+            return "mend the earlier error".into();
         }
         let full =
             chain.iter().filter_map(|wait| if let WaitCause::Full(id) = wait.cause { Some((wait, id)) } else { None });

@@ -43,6 +43,8 @@ fn host_pipes_and_deadlocks() {
         project.run(&format!("sluice exec --on {target} -- ./programs host_pipes")).succeeds();
         let ran = project.run(&format!("sluice exec --on {target} -- ./programs deadlock"));
         ran.fails(1, &["<source>:3: error: deadlock", "`put`"]);
+        let ran = project.run(&format!("sluice exec --on {target} -- ./programs failed_partner"));
+        ran.fails(1, &["<source>:2: error: deadlock", "`put`, whose launch has failed"]);
     }
 }
 

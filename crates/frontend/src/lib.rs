@@ -72,9 +72,13 @@ pub fn translate_linked(
     };
     if has("-w") {
         log.diagnostics.truncate(known);
-    } else if has("-Werror") && log.diagnostics.len() > known {
-        log.diagnostics[known..].iter_mut().for_each(|warning| warning.severity = Severity::Error);
-        return None;
+    } else if has("-Werror") {
+        // What Sluice has no use for is no fault of a source that the vendor's compiler took without a warning.
+        let faults = log.diagnostics[known..].iter_mut().filter(|warning| warning.code != "no-effect");
+        faults.for_each(|warning| warning.severity = Severity::Error);
+        if log.diagnostics[known..].iter().any(|it| it.severity == Severity::Error) {
+            return None;
+        }
     }
     Some(program)
 }

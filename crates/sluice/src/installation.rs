@@ -1,9 +1,10 @@
 //! The files that host programs need, which the executable carries and unpacks into the cache in the vendor's layout.
 
 use crate::vendor::TOOLS;
-use sluice_flow::files;
+use sluice_flow::{files, tool};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 const DRIVER: &[u8] = sluice_embed::driver_bytes!();
 
@@ -70,6 +71,17 @@ fn ensure_link(path: &Path, target: &Path) -> Result<(), String> {
     linked.or_else(|error| if is_right() { Ok(()) } else { Err(files::failure("write", path, error)) })
 }
 
+/// Build systems look for the loader itself in the folder that `aocl link-config` names. Without a compiler or a loader,
+/// nothing can be linked anyway.
+fn ensure_loader(link: &Path) -> Result<(), String> {
+    if link.exists() {
+        return Ok(());
+    }
+    let printed = tool::run(Command::new("cc").arg("-print-file-name=libOpenCL.so.1")).unwrap_or_default();
+    let loader = Path::new(printed.trim_end());
+    if loader.is_absolute() { ensure_link(link, loader) } else { Ok(()) }
+}
+
 impl Installation {
     pub fn unpack() -> Result<Self, String> {
         let executable =
@@ -88,6 +100,7 @@ impl Installation {
         for name in LIBRARIES {
             ensure(&installation.libraries().join(format!("lib{name}.so")), b"INPUT(-lOpenCL)\n")?;
         }
+        ensure_loader(&installation.libraries().join("libOpenCL.so"))?;
         TOOLS.iter().chain(&["sluice"]).try_for_each(|tool| ensure_link(&root.join("bin").join(tool), &executable))?;
         Ok(installation)
     }

@@ -93,7 +93,6 @@ const IDLE: &[(&str, &str)] = &[
     ("scheduler_target_fmax_mhz", "all kernels share the clock that `--clock` sets"),
     ("stall_enable", "Sluice's pipelines never stall in place"),
     ("use_stall_enable_clusters", "Sluice's pipelines never stall in place"),
-    ("uses_global_work_offset", "a kernel supports an offset exactly if it uses global ids"),
 ];
 
 const STANDARD: &[&str] =

@@ -163,6 +163,16 @@ fn unset_variables_can_stay_in_memory() {
 }
 
 #[test]
+fn a_vendors_attribute_that_changes_nothing_is_never_an_error() {
+    let source = "__attribute__((uses_global_work_offset(0), scheduler_target_fmax_mhz(300))) kernel void k() {}";
+    let (program, log) = try_compile(Source::Text(source), &["-Werror"]);
+    assert!(program.is_some());
+    assert!(
+        matches!(&log.diagnostics[..], [only] if only.severity == Severity::Warning && only.message.contains("fmax"))
+    );
+}
+
+#[test]
 fn options_silence_warnings_or_make_them_errors() {
     let compiled = |option| try_compile(Source::Text("#pragma odd\nkernel void k() {}"), &[option]);
     assert!(matches!(compiled("-w"), (Some(_), log) if log.diagnostics.is_empty()));

@@ -46,6 +46,16 @@ fn scripts_find_what_they_read() {
 }
 
 #[test]
+fn build_systems_find_each_named_folder_and_library() {
+    let project = Project::with(&[]);
+    let [compile, link] = ["compile", "link"].map(|step| project.run(&format!("sluice aocl {step}-config")).succeeds());
+    let value = |flags: &str, flag: &str| flags.split(' ').find_map(|word| word.strip_prefix(flag)).unwrap().to_owned();
+    assert!(Path::new(&value(&compile, "-I")).join("CL/cl.h").is_file(), "{compile:?}");
+    let library = Path::new(&value(&link, "-L")).join(format!("lib{}.so", value(&link, "-l").trim_end()));
+    assert!(std::fs::read(library).unwrap().starts_with(b"\x7fELF"));
+}
+
+#[test]
 fn profiles_are_written_and_shown() {
     let project = Project::with(&[("k.cl", KERNEL)]).with_host("programs");
     let script =

@@ -3,7 +3,7 @@
 use super::integer::MAX_LOGIC_FACTOR;
 use crate::UnitKey;
 use crate::timing::Timing;
-use crate::verilog::{Primitive, QUARTUS_MACRO, YOSYS_MACRO};
+use crate::verilog::{Primitive, Tool};
 use sluice_board::{Device, Family};
 use sluice_ir::Operator;
 
@@ -52,7 +52,7 @@ fn ecp5_multiplier(key: &UnitKey, device: &Device) -> Option<(Timing, Primitive)
     let instance = format!("MULT18X18D #({}) block (\n    {});", registers.join(", "), ports.join(",\n    "));
     // In a full design, each of those wires takes about half as long as a lone multiplier with both of its own.
     let route = device.delays.multiplier / 2;
-    Some((Timing { latency: 2, head: route, tail: route }, Primitive { tool_macro: YOSYS_MACRO, instance }))
+    Some((Timing { latency: 2, head: route, tail: route }, Primitive { tool: Tool::Yosys, instance }))
 }
 
 /// On Arria 10, Stratix 10 and Agilex 7, a block adds `float`s, multiplies them, or both.
@@ -96,5 +96,5 @@ fn float_block(key: &UnitKey, device: &Device) -> Option<(Timing, Primitive)> {
         "{module} #(.operation_mode(\"{format}_{mode}\"){parameters})\n    block ({control}, .ena(3'b001){ports}, .{result}(result));"
     );
     let (latency, lut) = (2 + u32::from(multiplies) + u32::from(adds), device.delays.lut);
-    Some((Timing { latency, head: lut, tail: lut }, Primitive { tool_macro: QUARTUS_MACRO, instance }))
+    Some((Timing { latency, head: lut, tail: lut }, Primitive { tool: Tool::Quartus, instance }))
 }

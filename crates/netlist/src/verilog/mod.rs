@@ -21,14 +21,29 @@ use units::UnitModules;
 
 /// With this macro defined, checks call the C++ function `sluice_check` under Verilator.
 pub const SIMULATION_MACRO: &str = "SLUICE_CHECKS";
-/// Each of these tools defines its macro by itself.
-pub const QUARTUS_MACRO: &str = "ALTERA_RESERVED_QIS";
-pub const YOSYS_MACRO: &str = "YOSYS";
+/// Quartus defines this macro, and no other tool does.
+const QUARTUS_MACRO: &str = "ALTERA_RESERVED_QIS";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Tool {
+    Quartus,
+    Yosys,
+}
+
+impl Tool {
+    /// Opens the text that only this tool reads. Yosys serves many devices, and its user cannot undefine its macro.
+    fn guard(self) -> String {
+        match self {
+            Self::Quartus => format!("`ifdef {QUARTUS_MACRO}"),
+            Self::Yosys => "`ifdef SLUICE_PLAIN\n  `undef YOSYS\n  `endif\n  `ifdef YOSYS".into(),
+        }
+    }
+}
 
 /// A device's cell, which one tool reads in place of a module's plain Verilog.
 #[derive(Debug)]
 pub struct Primitive {
-    pub tool_macro: &'static str,
+    pub tool: Tool,
     pub instance: String,
 }
 

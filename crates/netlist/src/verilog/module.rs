@@ -54,9 +54,7 @@ impl<'a> ModuleWriter<'a> {
         writer.rams();
         design.children[module].iter().for_each(|&child| writer.instance(child));
         if let Some(primitive) = primitive {
-            writer
-                .lines
-                .splice(..0, [format!("`ifdef {}", primitive.tool_macro), primitive.instance.clone(), "`else".into()]);
+            writer.lines.splice(..0, [primitive.tool.guard(), primitive.instance.clone(), "`else".into()]);
             writer.lines.push("`endif".into());
         }
         let info = &design.netlist.modules[module];

@@ -23,7 +23,7 @@ fn the_blocks_give_what_the_plain_verilog_gives() {
     let (project, _) = built(PRODUCTS);
     project.run("sluice export k -o ip --testbench k 'i32[16]=bits' 'i64[8]=zero'").succeeds();
     assert!(project.read("ip/rtl/k_operators.v").contains("MULT18X18D"));
-    for sources in ["", r#"-DYOSYS "$ROOT/tests/export/multiplier.v""#] {
+    for sources in ["", "-DYOSYS -DSLUICE_PLAIN", r#"-DYOSYS "$ROOT/tests/export/multiplier.v""#] {
         let printed =
             project.run(&format!("cd ip; iverilog -o bench {sources} rtl/*.v *_testbench.v; vvp bench")).succeeds();
         assert!(printed.contains("PASS"), "{printed}");

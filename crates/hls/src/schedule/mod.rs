@@ -3,6 +3,8 @@
 //! The constraints are data, each with its cause. The earliest schedule is their longest-path solution; where there is
 //! none at some II, the cycle that prevents it is the reason that the report gives.
 
+mod postpone;
+
 use crate::facts::Facts;
 use crate::graph::{Dataflow, Kind, Resource};
 use crate::partition::Island;
@@ -11,7 +13,7 @@ use crate::sharing::Pool;
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeFiltered;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sluice_board::Board;
 use sluice_ir::*;
 use sluice_netlist::timing::{Time, Timing, ram_read};
@@ -350,7 +352,7 @@ impl Problem {
                 shares_ports |= used.len() > 1;
             }
             if is_settled {
-                self.postpone_free_work(&mut starts, ii, users, graph);
+                self.postpone(&mut starts, ii, users, graph);
                 let slot = |node: usize| {
                     let (timing, start) = (self.timings[node], starts[node]);
                     Slot { stage: start.stage, ready: timing.finish(start).stage, port: ports[node], timing }
@@ -369,47 +371,5 @@ impl Problem {
             }
         }
         None
-    }
-
-    /// Moves counters and what follows from them alone as late as they can go, where they need no delay line.
-    /// Those in `turn_takers` keep the stages that they have been given.
-    fn postpone_free_work(&self, starts: &mut [Time], ii: u32, turn_takers: &[&[Value]], graph: &Dataflow) {
-        let pinned: FxHashSet<Value> = turn_takers.iter().copied().flatten().copied().collect();
-        let mut is_free = vec![false; starts.len()];
-        let mut users = vec![Vec::new(); starts.len()];
-        for members in &self.components {
-            let inputs_are_free = |&node: &usize| {
-                let is_light = |arg: &Value| match self.nodes.binary_search(arg) {
-                    Ok(from) => is_free[from] || members.binary_search(&from).is_ok() || graph[*arg].width == 1,
-                    Err(_) => graph.is_stable(*arg, graph[self.nodes[node]].scope) || graph[*arg].width == 1,
-                };
-                let is_local = |update: Value| self.nodes.binary_search(&update).is_ok();
-                match graph[self.nodes[node]].kind {
-                    _ if pinned.contains(&self.nodes[node]) => false,
-                    Kind::Pure(_) | Kind::Update(_) => graph[self.nodes[node]].args.iter().all(is_light),
-                    Kind::State(_) => {
-                        graph[self.nodes[node]].args.is_empty()
-                            && graph.update_of[self.nodes[node]].is_some_and(is_local)
-                    }
-                    _ => false,
-                }
-            };
-            let free = members.iter().all(inputs_are_free) && ii != ONCE;
-            for &node in members {
-                is_free[node] = free;
-                self.constraints[node]
-                    .iter()
-                    .filter(|into| members.binary_search(&into.from).is_err())
-                    .for_each(|into| users[into.from].push((node, *into)));
-            }
-        }
-        for members in self.components.iter().rev().filter(|members| is_free[members[0]]) {
-            let slack = members.iter().flat_map(|&node| &users[node]).map(|(user, constraint)| {
-                let (bound, start) = (self.bound(constraint, starts, 0), starts[*user]);
-                start.stage.saturating_sub(bound.stage + u32::from(bound.picoseconds > start.picoseconds))
-            });
-            let slack = slack.min().unwrap_or(0);
-            members.iter().for_each(|&node| starts[node].stage += slack);
-        }
     }
 }

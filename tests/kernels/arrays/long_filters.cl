@@ -53,3 +53,19 @@ kernel void clears_as_it_sums(global const int *restrict x, global int *restrict
     y[i] = sum;
   }
 }
+
+kernel void partial_sums(global const double *restrict x, global double *restrict y, int n) {
+  double partial[TAPS + 1] = {0};
+  for (int i = 0; i < n; i++) {
+    partial[TAPS] = partial[0] + x[i];
+#pragma unroll
+    for (int t = 0; t < TAPS; t++) partial[t] = partial[t + 1];
+  }
+  double total = 0;
+#pragma unroll
+  for (int t = 0; t < TAPS; t++) total += partial[t];
+  *y = total;
+}
+//! run: partial_sums f64[300]=within:9 f64[1]=zero i32=300
+//! report: * loops[line=59].ii = 1
+//! run: partial_sums f64[300]=within:9 f64[1]=zero i32=20

@@ -8,7 +8,9 @@ use super::build::GraphBuilder;
 use super::*;
 
 /// A longer chain is a line buffer rather than a way to hide latency.
-const MAX_CHAIN: usize = 32;
+const MAX_CHAIN: usize = 128;
+/// So is a longer one that does not feed itself.
+const MAX_OPEN_CHAIN: usize = 32;
 
 /// The variable of the enclosing loop that `carried` starts from and alone gives its next value.
 pub fn continued_from(kernel: &Kernel, carried: Value) -> Option<Value> {
@@ -48,9 +50,21 @@ pub fn chain_behind(kernel: &Kernel, carried: Value) -> Vec<Value> {
         Some(kernel[value].args[1])
             .filter(|&next| kernel[next].op == Op::Carried && kernel[next].scope == kernel[carried].scope)
     };
-    Some(std::iter::successors(Some(carried), behind).take(MAX_CHAIN + 1).collect::<Vec<_>>())
-        .filter(|chain| chain.len() <= MAX_CHAIN)
-        .unwrap_or_default()
+    let chain: Vec<_> = std::iter::successors(Some(carried), behind).take(MAX_CHAIN + 1).collect();
+    let feeds_itself = || is_computed_from(kernel, kernel[chain[chain.len() - 1]].args[1], carried);
+    if chain.len() <= MAX_OPEN_CHAIN || chain.len() <= MAX_CHAIN && feeds_itself() { chain } else { Vec::new() }
+}
+
+/// Whether a value needs a variable in the same iteration.
+fn is_computed_from(kernel: &Kernel, value: Value, carried: Value) -> bool {
+    let (mut pending, mut seen) = (vec![value], rustc_hash::FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        let inst = &kernel[value];
+        if inst.scope == kernel[carried].scope && seen.insert(value) && inst.op != Op::Carried {
+            pending.extend(&inst.args);
+        }
+    }
+    seen.contains(&carried)
 }
 
 /// A variable between the start of its loop's body and the end.

@@ -9,8 +9,9 @@ use super::procedure::Procedure;
 use super::samples::{Cycles, SAMPLES, Samples};
 use super::steady;
 
-/// Compiling a node takes as long as interpreting it this many times.
-const EVALUATIONS_PER_COMPILATION: u64 = 500;
+/// The evaluations that the interpreter may lose for each node before it is compiled. A design that fits the
+/// processor's caches compiles in a moment, and most runs are long. A larger one first loses all that compiling takes.
+const PATIENCE: [u64; 2] = [100, 1500];
 /// Optimised code evaluates this many nodes in the time of one that is interpreted: while it fits the processor's
 /// caches, and after that.
 const COMPILED_SPEEDS: [u64; 2] = [100, 20];
@@ -30,6 +31,10 @@ pub enum Tier {
 
 pub fn cycles_before_optimizing(tier: Option<Tier>) -> u64 {
     tier.map_or(CYCLES_BEFORE_OPTIMIZING, |tier| if tier == Tier::Optimized { 1 } else { u64::MAX / 4 })
+}
+
+fn size_class(nodes: u64) -> usize {
+    (nodes > MOST_CACHED_NODES).into()
 }
 
 struct Version {
@@ -56,13 +61,14 @@ pub struct Edge {
 }
 
 impl Edge {
-    pub fn new(procedure: Procedure, tier: Option<Tier>) -> Self {
+    /// `design_size` is that of all distinct procedures together.
+    pub fn new(procedure: Procedure, design_size: u64, tier: Option<Tier>) -> Self {
         // Samples serve only the optimiser, so a run that ends long before it takes none.
         let unsampled = cycles_before_optimizing(tier).div_ceil(2);
         Self {
             schedule: Schedule::new(&procedure),
             credit: match tier {
-                None => EVALUATIONS_PER_COMPILATION * procedure.size(),
+                None => PATIENCE[size_class(design_size)] * procedure.size(),
                 Some(Tier::Interpreted) => u64::MAX,
                 Some(_) => 0,
             },
@@ -120,8 +126,8 @@ impl Edge {
 
     #[inline(never)]
     fn interpret(&mut self, buffers: [&mut [u64]; 2], cycle: u64, events: &mut Events, compiler: &mut Compiler) {
-        let (work, size) = (self.schedule.run(&self.procedure, events, buffers, cycle), self.procedure.size());
-        let compiled_work = size / COMPILED_SPEEDS[usize::from(size > MOST_CACHED_NODES)];
+        let work = self.schedule.run(&self.procedure, events, buffers, cycle);
+        let compiled_work = self.procedure.size() / COMPILED_SPEEDS[size_class(self.procedure.size())];
         self.credit = self.credit.saturating_sub(work.saturating_sub(compiled_work));
         if self.credit == 0 {
             self.general = Some(compiler.compile([&self.procedure], false)[0]);

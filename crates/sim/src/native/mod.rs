@@ -76,6 +76,7 @@ impl Native {
     pub fn new(netlist: Netlist, tier: Option<Tier>) -> Self {
         let ((layout, edges), mut compiler) = (Layout::of(&netlist), Compiler::default());
         let (gather, outputs) = shared_code(&layout, &netlist, &mut compiler, false);
+        let design_size = edges.iter().map(procedure::Procedure::size).sum();
         Self {
             pin_words: Pins::of(&netlist).words,
             state: layout.initial_state(&netlist),
@@ -86,7 +87,7 @@ impl Native {
             cycle: 0,
             optimizes_at: Some(edge::cycles_before_optimizing(tier)),
             compiler,
-            edges: edges.into_iter().map(|procedure| Edge::new(procedure, tier)).collect(),
+            edges: edges.into_iter().map(|procedure| Edge::new(procedure, design_size, tier)).collect(),
             shortcut: None,
             gather,
             outputs,

@@ -11,6 +11,7 @@ pub mod dependence;
 mod exclusive;
 mod flush;
 mod hoist;
+mod known;
 pub mod layout;
 mod limits;
 mod low_bits;

@@ -2,14 +2,12 @@
 //! `32 * i + 5 == 0` and `(2 * i + 1) & 1`.
 
 use crate::affine::{Affine, Polynomial};
-use rustc_hash::FxHashMap;
 use sluice_ir::{Operator::*, *};
 
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let affine = Affine::new(kernel);
     let known = kernel.insts.keys().filter_map(|value| Some((value, decided(&affine, value)?)));
-    let known: FxHashMap<Value, u32> = known.collect();
-    (!known.is_empty()).then(|| kernel.rewritten(|rewriter| rewriter.body(&mut Fold(known), None)))
+    crate::known::replace(kernel, known.collect())
 }
 
 fn decided(affine: &Affine, value: Value) -> Option<u32> {
@@ -30,16 +28,5 @@ fn decided(affine: &Affine, value: Value) -> Option<u32> {
             (low + inst.width <= count).then(|| bits >> low & u32::MAX >> (32 - inst.width))
         }
         _ => None,
-    }
-}
-
-struct Fold(FxHashMap<Value, u32>);
-
-impl<'a> Pass<'a> for Fold {
-    fn rewrite(&mut self, rewriter: &mut Rewriter<'a>, value: Value) {
-        match self.0.get(&value) {
-            Some(&bits) => rewriter.set(value, rewriter.new.constant(bits, rewriter.old[value].width)),
-            None => rewriter.copy(self, value),
-        }
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::affine::Affine;
 use crate::apply;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sluice_ir::{Operator::*, *};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,19 +20,8 @@ fn drop_calls(kernel: &Kernel) -> Option<Kernel> {
     let kernel = counted.as_ref().unwrap_or(kernel);
     let affine = Affine::new(kernel);
     let calls = kernel.walk(None).into_iter().filter(|&value| kernel[value].channel_call().is_some());
-    let mut unreached = Unreached(calls.filter(|&call| !can_hold(&affine, kernel[call].args[0])).collect());
-    (!unreached.0.is_empty()).then(|| kernel.rewritten(|rewriter| rewriter.body(&mut unreached, None)))
-}
-
-struct Unreached(FxHashSet<Value>);
-
-impl<'a> Pass<'a> for Unreached {
-    fn rewrite(&mut self, rewriter: &mut Rewriter<'a>, value: Value) {
-        match self.0.contains(&value) {
-            true => rewriter.set(value, rewriter.new.constant(0u8, rewriter.old[value].width.max(1))),
-            false => rewriter.copy(self, value),
-        }
-    }
+    let unreached = calls.filter(|&call| !can_hold(&affine, kernel[call].args[0]));
+    crate::known::replace(kernel, unreached.map(|call| (call, 0)).collect())
 }
 
 /// A condition as logic on flags, and on comparisons of numbers with constants.

@@ -34,11 +34,13 @@ pub fn trips(kernel: &Kernel, id: LoopId) -> Option<u64> {
 
 /// Whether a loop of `count` iterations looks like a sweep, and is the longest of its nest.
 pub fn is_promising(kernel: &Kernel, id: LoopId, count: u64) -> bool {
+    if count < MIN_TRIPS {
+        return false;
+    }
     let body = kernel.walk(Some(id));
     // One that gives a value, such as a filter's sum, must be unrolled first, to show its taps.
     let has_result = || kernel.body_of(kernel.loops[id].parent).iter().any(|&value| kernel[value].op == Op::Result(id));
-    count >= MIN_TRIPS
-        && body.iter().any(|&value| kernel[value].is_store())
+    body.iter().any(|&value| kernel[value].is_store())
         && !has_result()
         && body.into_iter().all(|value| match kernel[value].op {
             Op::Loop(inner) => trips(kernel, inner).is_none_or(|inner| inner <= count),

@@ -71,6 +71,25 @@ fn a_design_that_cannot_fit_names_its_largest_user() {
 }
 
 #[test]
+fn units_far_past_the_device_count_as_the_first_do() {
+    const CHAIN: &str = "__kernel void k(__global float *restrict x, float step) {
+      float sum = x[get_global_id(0)];
+      #pragma unroll
+      for (int lane = 0; lane < LANES; lane++) sum = sum * sum + step;
+      x[get_global_id(0)] = sum;
+    }";
+    let [few, more, many] = [20, 40, 440].map(|lanes| {
+        let options = ["--board", "ecp5-ddr", "--allow-oversize", &format!("-DLANES={lanes}")];
+        build(CHAIN, &options).0.unwrap()["area"].clone()
+    });
+    for resource in ["luts", "registers", "dsps"] {
+        let [few, more, many] = [&few, &more, &many].map(|area| area[resource].as_f64().unwrap());
+        let ratio = (many - more) / (more - few) / 20.0;
+        assert!((0.97..1.05).contains(&ratio), "{resource}: {few}, {more}, {many}");
+    }
+}
+
+#[test]
 fn a_vendors_board_name_is_defined_as_typed() {
     let source = "#if AOCL_BOARD_de5net_a7\n__kernel void k(__global int *out) { *out = 1; }\n#endif";
     let (report, errors) = build(source, &["--board", "de5net_a7"]);

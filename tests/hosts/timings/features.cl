@@ -18,13 +18,13 @@ kernel void receiver(global int *restrict total, int n) {
 }
 
 #ifdef LANES
-kernel void filter(global const int *restrict x, global int *restrict y, int n) {
-  int window[LANES] = {0};
+kernel void filter(global const SAMPLE *restrict x, global SAMPLE *restrict y, int n) {
+  SAMPLE window[LANES] = {0};
   for (int i = 0; i < n; i++) {
-    int carried = x[i], sum = 0;
+    SAMPLE carried = x[i], sum = 0;
 #pragma unroll
     for (int lane = 0; lane < LANES; lane++) {
-      int next = window[lane];
+      SAMPLE next = window[lane];
       window[lane] = carried;
       sum += carried * (lane + 3);
       carried = next;

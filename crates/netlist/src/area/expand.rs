@@ -7,6 +7,10 @@ use cranelift_entity::SecondaryMap;
 use sluice_board::{Device, Family};
 use sluice_ir::{Operator, Value};
 
+/// With more nodes than this for each LUT and register of its device, a design cannot fit. What its further units
+/// share then hardly matters, so they are not flattened.
+const MOST_NODES_PER_CELL: u64 = 4;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Mark {
     #[default]
@@ -55,7 +59,7 @@ impl<'a> Expansion<'a> {
                 index += 1;
             }
             let real = this.build(value);
-            this.bits[value].iter().zip(real).for_each(|(pin, bit)| this.gates.nodes[pin.node()].inputs.push(bit));
+            this.bits[value].iter().zip(real).for_each(|(pin, bit)| this.gates.fulfil(*pin, bit));
         }
         this.bits
     }
@@ -107,9 +111,14 @@ impl<'a> Expansion<'a> {
         let (cells, cell) = (&self.netlist.cells, &self.netlist.cells[value]);
         let is_write = matches!(cell.kind, Kind::Write(_));
         let width = if is_write { cell.args.iter().map(|&arg| cells[arg].width).sum() } else { cell.width };
-        self.bits[value] = (0..width).map(|_| self.gates.fresh(Part::Pin(0), &[])).collect();
+        self.bits[value] = (0..width).map(|_| self.gates.promise()).collect();
         self.marks[value] = Mark::Promised;
         self.promised.push(value);
+    }
+
+    fn is_far_too_large(&self) -> bool {
+        let room = self.device.capacity;
+        self.gates.nodes.len() as u64 > MOST_NODES_PER_CELL * (room.luts + room.registers)
     }
 
     fn build(&mut self, value: Value) -> Vec<Bit> {
@@ -133,6 +142,10 @@ impl<'a> Expansion<'a> {
                 let shape = self.gates.shared(Part::Pin(unit.latency), &args.concat());
                 let block = self.gates.fresh(Part::Multiplier { per_block: 1 }, &[shape]);
                 (0..cell.width).map(|_| self.gates.fresh(Part::Pin(0), &[block])).collect()
+            }
+            (Kind::Unit(_), None) if self.is_far_too_large() => {
+                let unit = self.gates.fresh(Part::Unit, &args.concat());
+                (0..cell.width).map(|_| self.gates.fresh(Part::Pin(0), &[unit])).collect()
             }
             (Kind::Unit(unit), _) => std::mem::take(
                 &mut Expansion::of(&unit.body, self.device, self.gates, Some(&args))[unit.body.outputs[0].1],

@@ -1,9 +1,14 @@
 //! A design as single bits. Constants are folded and equal nodes shared, as synthesis would.
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use sluice_ir::Value;
-use smallvec::SmallVec;
+use std::hash::BuildHasher;
 use std::ops::Not;
+
+/// Nodes are mostly made of recent ones, so with a table for each run of this many, the tables in use stay in the
+/// processor's caches however large the design is.
+const NODES_PER_TABLE: usize = 1024;
 
 /// A node's output, or its inverse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +62,8 @@ pub enum Part {
     Multiplier {
         per_block: u32,
     },
+    /// All of the unit that owns it, which is measured by itself.
+    Unit,
     Block,
     LutRam,
     /// A line for each of this many words, of which an address sets one.
@@ -77,40 +84,104 @@ impl Part {
     }
 }
 
-pub type Inputs = SmallVec<[Bit; 4]>;
-
-pub struct Node {
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
     pub part: Part,
-    pub inputs: Inputs,
+    pub inputs: &'a [Bit],
     /// The cell of the design that it is charged to.
     pub owner: Value,
 }
 
 /// A gate's inputs come before it.
+pub struct Nodes {
+    heads: Vec<(Part, Value)>,
+    /// Where the inputs of each node start, and where those of the last end.
+    starts: Vec<u32>,
+    inputs: Vec<Bit>,
+}
+
+impl Nodes {
+    pub fn len(&self) -> usize {
+        self.heads.len()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Node<'_> {
+        let (part, owner) = self.heads[index];
+        Node { part, owner, inputs: &self.inputs[self.starts[index] as usize..self.starts[index + 1] as usize] }
+    }
+
+    fn push(&mut self, node: Node) -> Bit {
+        self.heads.push((node.part, node.owner));
+        node.inputs.iter().for_each(|&input| self.inputs.push(input));
+        self.starts.push(self.inputs.len() as u32);
+        Bit(2 * (self.len() as u32 - 1))
+    }
+
+    /// How many live nodes and roots use each node. A node that nothing uses is not built.
+    pub fn fanouts(&self, roots: &[Bit]) -> Vec<u32> {
+        let (mut fanouts, mut pending) = (vec![0; self.len()], roots.to_vec());
+        while let Some(bit) = pending.pop() {
+            fanouts[bit.node()] += 1;
+            if fanouts[bit.node()] == 1 {
+                self.get(bit.node()).inputs.iter().for_each(|&input| pending.push(input));
+            }
+        }
+        fanouts
+    }
+
+    /// The nodes that are built, with their numbers.
+    pub fn live<'a>(&'a self, fanouts: &'a [u32]) -> impl Iterator<Item = (usize, Node<'a>)> {
+        (0..self.len()).filter(|&index| fanouts[index] > 0).map(|index| (index, self.get(index)))
+    }
+}
+
 pub struct Gates {
-    pub nodes: Vec<Node>,
-    shared: FxHashMap<(Part, Inputs), Bit>,
+    pub nodes: Nodes,
+    /// Each shared node, in the table of its newest input.
+    shared: Vec<HashTable<Bit>>,
     pub owner: Value,
 }
 
 impl Gates {
     pub fn new() -> Self {
-        let mut gates = Self { nodes: Vec::new(), shared: FxHashMap::default(), owner: Value::from_u32(0) };
+        let nodes = Nodes { heads: Vec::new(), starts: vec![0], inputs: Vec::new() };
+        let mut gates = Self { nodes, shared: Vec::new(), owner: Value::from_u32(0) };
         gates.fresh(Part::Pin(0), &[]);
         gates
     }
 
+    /// Frees the tables.
+    pub fn finish(self) -> Nodes {
+        self.nodes
+    }
+
     pub fn fresh(&mut self, part: Part, inputs: &[Bit]) -> Bit {
-        self.nodes.push(Node { part, inputs: Inputs::from_slice(inputs), owner: self.owner });
-        Bit(2 * (self.nodes.len() as u32 - 1))
+        self.nodes.push(Node { part, inputs, owner: self.owner })
+    }
+
+    /// A pin that stands for a bit which is still to be made.
+    pub fn promise(&mut self) -> Bit {
+        self.fresh(Part::Pin(0), &[Bit::ONE])
+    }
+
+    pub fn fulfil(&mut self, promise: Bit, bit: Bit) {
+        self.nodes.inputs[self.nodes.starts[promise.node()] as usize] = bit;
     }
 
     pub fn shared(&mut self, part: Part, inputs: &[Bit]) -> Bit {
         let Self { nodes, shared, owner } = self;
-        *shared.entry((part, Inputs::from_slice(inputs))).or_insert_with(|| {
-            nodes.push(Node { part, inputs: Inputs::from_slice(inputs), owner: *owner });
-            Bit(2 * (nodes.len() as u32 - 1))
-        })
+        let table = inputs.iter().max().map_or(0, |newest| newest.node() / NODES_PER_TABLE);
+        if table >= shared.len() {
+            shared.resize_with(table + 1, || HashTable::with_capacity(NODES_PER_TABLE));
+        }
+        let key = |bit: &Bit| {
+            let node = nodes.get(bit.node());
+            (node.part, node.inputs)
+        };
+        let hash = |key| FxBuildHasher.hash_one(key);
+        let entry = shared[table].entry(hash((part, inputs)), |it| key(it) == (part, inputs), |it| hash(key(it)));
+        *entry.or_insert_with(|| nodes.push(Node { part, inputs, owner: *owner })).get()
     }
 
     pub fn and(&mut self, a: Bit, b: Bit) -> Bit {
@@ -180,17 +251,5 @@ impl Gates {
         let matches: Vec<_> =
             index.iter().enumerate().map(|(place, bit)| bit.inverted_if(number >> place & 1 == 0)).collect();
         self.all(&matches)
-    }
-
-    /// How many live nodes and roots use each node. A node that nothing uses is not built.
-    pub fn fanouts(&self, roots: &[Bit]) -> Vec<u32> {
-        let (mut fanouts, mut pending) = (vec![0; self.nodes.len()], roots.to_vec());
-        while let Some(bit) = pending.pop() {
-            fanouts[bit.node()] += 1;
-            if fanouts[bit.node()] == 1 {
-                pending.extend(&self.nodes[bit.node()].inputs);
-            }
-        }
-        fanouts
     }
 }

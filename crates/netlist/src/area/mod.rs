@@ -11,10 +11,12 @@ mod ram;
 
 use crate::*;
 use cranelift_entity::SecondaryMap;
-use gates::{Bit, Gates, Part};
+use gates::{Bit, Gates, Node, Part};
+use rustc_hash::FxHashMap;
 use sluice_board::Device;
 use sluice_ir::{BigUint, Pos, Value};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Fractions stand for shares of a LUT or of a DSP block.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,11 +52,18 @@ pub fn measure(netlist: &Netlist, device: &Device) -> Ledger {
     let mut gates = Gates::new();
     let bits = expand::Expansion::of(netlist, device, &mut gates, None);
     let roots: Vec<_> = netlist.outputs.iter().flat_map(|&(_, value)| &bits[value]).copied().collect();
-    let fanouts = gates.fanouts(&roots);
-    let is_lut = cover::luts(&gates, &fanouts, &roots, device.lut_inputs as usize);
+    let nodes = gates.finish();
+    let fanouts = nodes.fanouts(&roots);
+    let is_lut = cover::luts(&nodes, &fanouts, &roots, device.lut_inputs as usize);
     let mut cells: SecondaryMap<Value, Option<Area>> = SecondaryMap::new();
-    for (index, node) in gates.nodes.iter().enumerate().filter(|&(index, _)| fanouts[index] > 0) {
+    let mut units = FxHashMap::default();
+    for (index, node) in nodes.live(&fanouts) {
         let mut area = cost(node.part, device);
+        if node.part == Part::Unit
+            && let Kind::Unit(unit) = &netlist.cells[node.owner].kind
+        {
+            area = *units.entry(Arc::as_ptr(unit)).or_insert_with(|| measure(&unit.body, device).total);
+        }
         area.luts += if is_lut[index] { device.lut_factor } else { 0.0 };
         if area.luts + area.registers + area.ram_blocks + area.lut_rams + area.dsps > 0.0 {
             *cells[node.owner].get_or_insert_default() += area;
@@ -76,8 +85,7 @@ pub fn measure(netlist: &Netlist, device: &Device) -> Ledger {
         {
             let zeros = ledger.zero_bits.entry(ram).or_default();
             let is_zero = |bit: Bit| {
-                bit == Bit::ZERO
-                    || gates.nodes[bit.node()].part == Part::Pin(0) && gates.nodes[bit.node()].inputs[..] == [Bit::ZERO]
+                bit == Bit::ZERO || matches!(nodes.get(bit.node()), Node { part: Part::Pin(0), inputs: [Bit::ZERO], .. })
             };
             bits[value]
                 .iter()
@@ -100,7 +108,7 @@ pub fn measure(netlist: &Netlist, device: &Device) -> Ledger {
 fn cost(part: Part, device: &Device) -> Area {
     let none = Area::default();
     match part {
-        Part::Pin(_) | Part::And | Part::Xor | Part::Mux => none,
+        Part::Pin(_) | Part::Unit | Part::And | Part::Xor | Part::Mux => none,
         Part::Carry => Area { luts: 1.0, ..none },
         Part::Register => Area { registers: 1.0, ..none },
         Part::Multiplier { per_block } => Area { dsps: 1.0 / f64::from(per_block), ..none },

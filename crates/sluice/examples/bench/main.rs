@@ -15,8 +15,7 @@ mod timing;
 mod tools;
 mod tuned;
 
-/// `scaling` is first, because it asks for the peak memory of all children so far.
-const PARTS: [&str; 7] = ["scaling", "untouched", "tuned", "compiler", "simulator", "cold", "breadth"];
+const PARTS: [&str; 7] = ["untouched", "tuned", "compiler", "scaling", "simulator", "cold", "breadth"];
 
 fn main() {
     let words: Vec<String> = std::env::args().skip(1).collect();

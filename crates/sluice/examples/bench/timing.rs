@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 fn usage(who: libc::c_int) -> libc::rusage {
     // Safety: all zeros is a valid `rusage`, and the call only fills it.
@@ -11,14 +11,23 @@ fn usage(who: libc::c_int) -> libc::rusage {
     usage
 }
 
-/// Of this process and the children that have ended. Other work on the machine hardly changes it.
-fn processor_seconds() -> f64 {
-    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].map(usage).map(|usage| [usage.ru_utime, usage.ru_stime]);
-    times.as_flattened().iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
+fn seconds_in(usage: libc::rusage) -> f64 {
+    [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
 }
 
-pub fn largest_child_megabytes() -> i64 {
-    usage(libc::RUSAGE_CHILDREN).ru_maxrss / 1024
+/// Of this process and the children that have ended. Other work on the machine hardly changes it.
+fn processor_seconds() -> f64 {
+    [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].map(usage).map(seconds_in).iter().sum()
+}
+
+/// The processor time and the peak memory of a command, whose output is dropped.
+pub fn seconds_and_megabytes(command: &mut Command) -> [f64; 2] {
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap().id() as libc::pid_t;
+    let (mut status, mut usage) = (0, usage(libc::RUSAGE_SELF));
+    // Safety: the call only fills `status` and `usage`.
+    assert_eq!(unsafe { libc::wait4(child, &mut status, 0, &mut usage) }, child);
+    assert_eq!(status, 0, "{command:?} failed");
+    [seconds_in(usage), usage.ru_maxrss as f64 / 1024.0]
 }
 
 pub fn seconds(work: impl FnOnce()) -> f64 {

@@ -63,7 +63,7 @@ pub fn simulator(kernels: &[&str]) {
         println!("| `{kernel}` | {native:.1} | {verilator:.1} | {:.1} |", native / verilator);
         ratios.push(native / verilator);
     }
-    println!("| Geometric mean | | | {:.1} |", geometric_mean(&ratios));
+    println!("| Geometric mean | | | {:.2} |", geometric_mean(&ratios));
 }
 
 /// In elapsed time, because Verilator's build uses every core.
@@ -82,6 +82,6 @@ pub fn cold(kernels: &[&str]) {
         });
         assert_eq!(found, right);
         let cycles = cycles * launches.len() as u64;
-        println!("| `{kernel}` | {cycles} | {native:.2} | {verilator:.1} | {:.0} |", verilator / native);
+        println!("| `{kernel}` | {cycles} | {native:.3} | {verilator:.1} | {:.1} |", verilator / native);
     }
 }

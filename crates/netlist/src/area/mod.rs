@@ -85,7 +85,8 @@ pub fn measure(netlist: &Netlist, device: &Device) -> Ledger {
         {
             let zeros = ledger.zero_bits.entry(ram).or_default();
             let is_zero = |bit: Bit| {
-                bit == Bit::ZERO || matches!(nodes.get(bit.node()), Node { part: Part::Pin(0), inputs: [Bit::ZERO], .. })
+                bit == Bit::ZERO
+                    || matches!(nodes.get(bit.node()), Node { part: Part::Pin(0), inputs: [Bit::ZERO], .. })
             };
             bits[value]
                 .iter()

@@ -50,29 +50,17 @@ impl Dram {
         cycles: Range<u64>,
         mut step: impl FnMut(&mut [u64]),
     ) -> u64 {
-        let (period, cycles_per_time) = (self.period, 2f64.powi(32) / self.period as f64);
         let Some((first, others)) = self.ports.split_first_mut() else { unreachable!("a board has a bank") };
-        let ([read, write], mut cycle) = (first.strobes(), cycles.start);
+        let (mut cycle, mut calm_until) = (cycles.start, 0);
+        let ([read, write], period) = (first.strobes(), self.period);
         while cycle < cycles.end && pins[Pins::FAULT] | pins[irq] == 0 {
             let now = time(cycle, period);
-            let calm_until = others
-                .iter_mut()
-                .fold(first.serve(now, pins, memory), |until, port| until.min(port.serve(now, pins, memory)));
+            if now >= calm_until || pins[read] | pins[write] != 0 || others.iter().any(|port| port.has_command(pins)) {
+                calm_until = first.serve(now, pins, memory);
+                others.iter_mut().for_each(|port| calm_until = calm_until.min(port.serve(now, pins, memory)));
+            }
             step(pins);
             cycle += 1;
-            if calm_until == 0 {
-                continue;
-            }
-            // One less, for the rounding of floats.
-            let end = cycles.end.min(((calm_until as f64 * cycles_per_time) as u64).saturating_sub(1));
-            let is_calm = |pins: &[u64]| {
-                pins[Pins::FAULT] | pins[irq] | pins[read] | pins[write] == 0
-                    && others.iter().all(|port| port.strobes().iter().all(|&strobe| pins[strobe] == 0))
-            };
-            while cycle < end && is_calm(pins) {
-                step(pins);
-                cycle += 1;
-            }
         }
         cycle
     }

@@ -105,27 +105,35 @@ impl Port {
         [self.signals.read, self.signals.write]
     }
 
+    #[inline(always)]
+    pub fn has_command(&self, pins: &[u64]) -> bool {
+        pins[self.signals.read] | pins[self.signals.write] != 0
+    }
+
     /// Gives a time until which only a command can change the inputs that it has set.
     #[inline(always)]
     pub fn serve(&mut self, now: u64, pins: &mut [u64], memory: &mut [u8]) -> u64 {
-        let (reads, writes) = (pins[self.signals.read] != 0, pins[self.signals.write] != 0);
         let [holds_command, holds_reply] = self.stalls.as_mut().map_or([false; 2], Stalls::next);
-        let replies = !holds_reply && self.replies.is_due(0, now);
+        let replies = !holds_reply && self.replies.next_due <= now;
         pins[self.signals.has_read_data] = replies.into();
         if replies {
             self.replies.pop(&mut pins[self.signals.read_data..]);
         }
-        let is_clogged = reads && self.replies.len() > self.most_replies;
-        let waits = holds_command || is_clogged || !self.controller.has_room(now);
+        let waits = holds_command || self.has_command(pins) && !self.try_command(now, pins, memory);
         pins[self.signals.waits] = waits.into();
-        if (reads || writes) && !waits {
-            self.take_command(now, pins, memory);
-        }
-        let is_calm = !(replies || reads || writes || waits) && self.stalls.is_none();
-        if is_calm { self.replies.next_due() } else { 0 }
+        if replies || waits || self.stalls.is_some() { 0 } else { self.replies.next_due }
     }
 
     #[inline(never)]
+    fn try_command(&mut self, now: u64, pins: &[u64], memory: &mut [u8]) -> bool {
+        let is_clogged = pins[self.signals.read] != 0 && self.replies.len() > self.most_replies;
+        let is_taken = !is_clogged && self.controller.has_room(now);
+        if is_taken {
+            self.take_command(now, pins, memory);
+        }
+        is_taken
+    }
+
     fn take_command(&mut self, now: u64, pins: &[u64], memory: &mut [u8]) {
         let (first, length) = (pins[self.signals.address] >> self.word_bytes.ilog2(), pins[self.signals.length]);
         if pins[self.signals.read] != 0 {
@@ -146,9 +154,8 @@ impl Port {
     }
 
     pub fn survey(&mut self, now: u64, pins: &[u64]) {
-        let has_command = pins[self.signals.read] != 0 || pins[self.signals.write] != 0;
         self.activity = self.controller.activity(now);
-        self.streak = if has_command { self.streak.saturating_add(1) } else { 0 };
+        self.streak = if self.has_command(pins) { self.streak.saturating_add(1) } else { 0 };
         self.is_late = self.replies.is_due(self.memory.max_burst as usize, now);
         self.pressure = match self.controller.is_behind(now) {
             true => self.activity,

@@ -92,6 +92,8 @@ struct Body<'a, 'c> {
     kept: &'a FxHashMap<Value, u64>,
     function: FunctionValue<'c>,
     known: FxHashMap<Value, Held<'c>>,
+    /// The operand of each `Not`, with which an `And` is one instruction.
+    inverses: FxHashMap<Value, IntValue<'c>>,
 }
 
 impl<'a, 'c> Body<'a, 'c> {
@@ -100,7 +102,7 @@ impl<'a, 'c> Body<'a, 'c> {
         let signature = word.fn_type(&[pointer, pointer, pointer, pointer, word.into()], false);
         let function = emitter.module.add_function(name, signature, None);
         emitter.builder.position_at_end(emitter.context.append_basic_block(function, ""));
-        Self { emitter, procedure, kept, function, known: FxHashMap::default() }
+        Self { emitter, procedure, kept, function, known: FxHashMap::default(), inverses: FxHashMap::default() }
     }
 
     fn param(&self, index: usize) -> BasicValueEnum<'c> {
@@ -174,7 +176,18 @@ impl<'a, 'c> Body<'a, 'c> {
             if arms[0].get_type() != arms[1].get_type() {
                 arms = [self.integer(node.args[1])?.into(), self.integer(node.args[2])?.into()];
             }
-            return emitter.builder.build_select(self.is_set(self.integer(node.args[0])?)?, arms[0], arms[1], "");
+            let chosen =
+                emitter.builder.build_select(self.is_set(self.integer(node.args[0])?)?, arms[0], arms[1], "")?;
+            // Or else LLVM makes a branch of it.
+            let (context, select) = (emitter.context, chosen.as_instruction_value());
+            select.map(|it| it.set_metadata(context.metadata_node(&[]), context.get_kind_id("unpredictable")));
+            return Ok(chosen);
+        }
+        if operator == And
+            && let Some(at) = node.args.iter().position(|arg| self.inverses.contains_key(arg))
+        {
+            let all_inverted = emitter.builder.build_not(self.inverses[&node.args[at]], "")?;
+            return Ok(emitter.builder.build_and(self.integer(node.args[1 - at])?, all_inverted, "")?.into());
         }
         let operand = |&arg: &Value| Ok((self.integer(arg)?, self.procedure.nodes[arg].width));
         let args: Vec<_> = node.args.iter().map(operand).collect::<Emitted<_>>()?;
@@ -248,7 +261,14 @@ impl<'a, 'c> Body<'a, 'c> {
     }
 
     fn compute(&mut self, values: &[Value]) -> Emitted<()> {
-        values.iter().try_for_each(|&value| self.evaluate(value).map(|result| _ = self.known.insert(value, result)))
+        for &value in values {
+            let node = &self.procedure.nodes[value];
+            if node.op == Op::Pure(Not) && node.width <= 64 {
+                self.inverses.insert(value, self.integer(node.args[0])?);
+            }
+            self.known.insert(value, self.evaluate(value)?);
+        }
+        Ok(())
     }
 
     /// Goes on in a block that runs if the condition is set, and gives the block for the other case.

@@ -4,10 +4,10 @@
 
 use super::codegen::{Compiler, Function};
 use super::events::{Events, Schedule};
-use super::layout::VERSION;
+use super::layout::IS_STEADY;
 use super::procedure::Procedure;
 use super::samples::{Cycles, SAMPLES, Samples};
-use super::steady;
+use super::steady::{self, Terms};
 
 /// The evaluations that the interpreter may lose for each node before it is compiled. A design that fits the
 /// processor's caches compiles in a moment, and most runs are long. A larger one first loses all that compiling takes.
@@ -37,12 +37,53 @@ fn size_class(nodes: u64) -> usize {
     (nodes > MOST_CACHED_NODES).into()
 }
 
+/// All that a region needs to go on in a version.
+#[derive(Clone, Copy)]
+struct Running {
+    code: Function,
+    /// A faster version for some of its cycles, and the test for entering that, which is tried in each.
+    stricter: Option<(Function, usize)>,
+}
+
 struct Version {
     /// The test for entering it.
     entry: Function,
-    code: Function,
-    /// A version for some of its cycles, which is tried in each.
-    stricter: Option<usize>,
+    running: Running,
+    terms: Terms,
+}
+
+/// What one region has of its own, beside its block.
+#[derive(Default)]
+pub struct Progress {
+    /// While its edge is interpreted.
+    events: Events,
+    /// The version that it entered last. It is still in that if its word `IS_STEADY` is set.
+    version: Option<Running>,
+}
+
+impl Progress {
+    /// Runs the version that the region is in, or a stricter one, and gives whether it could.
+    ///
+    /// # Safety
+    /// As for [`Edge::run`].
+    #[inline(always)]
+    pub unsafe fn stay<'e>(
+        &mut self,
+        edge: impl FnOnce() -> &'e Edge,
+        [block, pins]: [&mut [u64]; 2],
+        cycle: u64,
+        compiler: &mut Compiler,
+    ) -> bool {
+        let Some(version) = self.version.as_mut().filter(|_| block[IS_STEADY] != 0) else { return false };
+        // Safety: the code was made for these buffers.
+        let mut call = |code| unsafe { compiler.call(code, [block, pins, &mut []], cycle) };
+        if let Some((entry, at)) = version.stricter
+            && call(entry)
+        {
+            *version = edge().versions[at].running;
+        }
+        call(version.code)
+    }
 }
 
 pub struct Edge {
@@ -83,39 +124,27 @@ impl Edge {
         }
     }
 
-    /// The code of the version that a region is in, if that is all it needs to run.
-    pub fn shortcut(&self, block: &[u64]) -> Option<Function> {
-        self.version(block).filter(|version| version.stricter.is_none()).map(|version| version.code)
-    }
-
-    fn version(&self, block: &[u64]) -> Option<&Version> {
-        self.versions.get((block[VERSION] as usize).checked_sub(1)?)
-    }
-
+    /// Runs a region that cannot [stay](Progress::stay) in a version.
+    ///
     /// # Safety
     /// `block` is that of a region which has this edge, and `pins` are those of its layout.
-    #[inline]
+    #[inline(never)]
     pub unsafe fn run(
         &mut self,
         [block, pins]: [&mut [u64]; 2],
         cycle: u64,
-        events: &mut Events,
+        Progress { events, version }: &mut Progress,
         compiler: &mut Compiler,
     ) {
         let Some(general) = self.general else { return self.interpret([block, pins], cycle, events, compiler) };
         // Safety: the code was made for these buffers.
         let mut call = |code, block: &mut [u64]| unsafe { compiler.call(code, [block, pins, &mut []], cycle) };
-        let entered = match self.version(block) {
-            Some(version) => version.stricter.filter(|&stricter| call(self.versions[stricter].entry, block)),
-            None => self.versions.iter().position(|version| call(version.entry, block)),
-        };
-        if let Some(at) = entered {
-            block[VERSION] = at as u64 + 1;
-        }
-        if self.version(block).is_some_and(|version| call(version.code, block)) {
+        *version = self.versions.iter().find(|version| call(version.entry, block)).map(|version| version.running);
+        block[IS_STEADY] = 1;
+        if version.is_some_and(|version| call(version.code, block)) {
             return;
         }
-        block[VERSION] = 0;
+        block[IS_STEADY] = 0;
         self.countdown -= 1;
         if self.countdown == 0 {
             self.sample([block, pins], cycle, compiler);
@@ -152,11 +181,11 @@ impl Edge {
     }
 
     fn add_versions(&mut self, compiler: &mut Compiler) {
-        let mut stricter = None;
-        for [entry, edge] in steady::worthwhile(&self.procedure, &self.samples) {
+        for ([entry, edge], terms) in steady::worthwhile(&self.procedure, &self.samples) {
+            let gains = self.versions.iter().enumerate().filter_map(|(at, it)| Some((at, terms.gain_from(&it.terms)?)));
+            let stricter = gains.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| (self.versions[at].entry, at));
             let [entry, code] = compiler.compile([&entry, &edge], true);
-            self.versions.push(Version { entry, code, stricter });
-            stricter = Some(self.versions.len() - 1);
+            self.versions.push(Version { entry, running: Running { code, stricter }, terms });
         }
     }
 }

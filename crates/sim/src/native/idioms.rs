@@ -18,10 +18,27 @@ pub fn rewrite<'d>(draft: &'d Draft, operator: Operator, args: &[Expr<'d>], widt
         (Select, &[condition, if_set, if_clear]) => {
             shifter(condition, if_set, if_clear).or_else(|| moved_limit(condition, if_set, if_clear))
         }
-        (And, &[a, b]) => absorbed(a, b).or_else(|| absorbed(b, a)),
+        (And, &[a, b]) => absorbed(a, b).or_else(|| absorbed(b, a)).or_else(|| inverted_last(And, a, b)),
+        (Or | Xor, &[a, b]) => inverted_last(operator, a, b),
         (Concat, _) if args.len() >= 4 && width <= 64 => {
             decoder(args).or_else(|| gated(args)).or_else(|| parity_network(draft, args))
         }
+        _ => None,
+    }
+}
+
+/// The next value, in every cycle, of a register that counts up or down unless it is told to do both.
+pub fn counter<'d>(enable: Expr<'d>, next: Expr<'d>, is_old: impl Fn(Expr) -> bool) -> Option<Expr<'d>> {
+    let count = next.operands::<2>(Add)?.into_iter().find(|&term| is_old(term))?;
+    let [down, minus, plus] = other_operand(next, Add, count)?.operands(Select)?;
+    let up = other_operand(enable, Xor, down)?;
+    (count.width() < 32 && minus == count.ones() && plus == count.like(1))
+        .then(|| (count.resize(64) + up.resize(64) - down.resize(64)).resize(count.width()))
+}
+
+fn other_operand<'d>(result: Expr<'d>, operator: Operator, known: Expr<'d>) -> Option<Expr<'d>> {
+    match result.operands(operator)? {
+        [same, other] | [other, same] if same == known => Some(other),
         _ => None,
     }
 }
@@ -49,10 +66,20 @@ fn moved_limit<'d>(condition: Expr<'d>, if_set: Expr<'d>, if_clear: Expr<'d>) ->
 
 /// `a & !(a & b)`, which every latch that clears itself has.
 fn absorbed<'d>(a: Expr<'d>, other: Expr<'d>) -> Option<Expr<'d>> {
-    match other.operands::<1>(Not)?[0].operands(And)? {
-        [same, b] | [b, same] if same == a => Some(a & !b),
-        _ => None,
-    }
+    Some(a & !other_operand(other.operands::<1>(Not)?[0], And, a)?)
+}
+
+/// Moves inversions towards the users, where an `And`, a choice or a branch takes them for nothing.
+fn inverted_last<'d>(operator: Operator, a: Expr<'d>, b: Expr<'d>) -> Option<Expr<'d>> {
+    let inverse = |bits: Expr<'d>| bits.operands(Not).map(|[inverse]| inverse);
+    Some(!match (operator, inverse(a), inverse(b)) {
+        (And, Some(a), Some(b)) => a | b,
+        (Or, Some(a), _) => a & !b,
+        (Or, _, Some(b)) => b & !a,
+        (Xor, Some(a), _) => a ^ b,
+        (Xor, _, Some(b)) => a ^ b,
+        _ => return None,
+    })
 }
 
 /// A bit for each value of a number.
@@ -67,10 +94,7 @@ fn decoder<'d>(bits: &[Expr<'d>]) -> Option<Expr<'d>> {
 /// Bits that one condition lets through.
 fn gated<'d>(bits: &[Expr<'d>]) -> Option<Expr<'d>> {
     bits[0].operands::<2>(And)?.into_iter().filter(|gate| gate.width() == 1).find_map(|gate| {
-        let other = |bit: &Expr<'d>| match bit.operands(And)? {
-            [first, other] | [other, first] if first == gate => Some(other),
-            _ => None,
-        };
+        let other = |&bit: &Expr<'d>| other_operand(bit, And, gate);
         Some(Expr::concat(&bits.iter().map(other).collect::<Option<Vec<_>>>()?).when(gate))
     })
 }

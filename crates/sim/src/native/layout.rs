@@ -17,9 +17,9 @@ use std::collections::BTreeMap;
 const LEAST_REGION: usize = 100;
 const MANY_MODULES: usize = 48;
 
-/// The first words of a region's block: the cycle until which it runs, and the version of its code that it is in.
+/// The first words of a region's block: the cycle until which it runs, and whether it is in a steady state.
 pub const UNTIL: usize = 0;
-pub const VERSION: usize = 1;
+pub const IS_STEADY: usize = 1;
 const HEADER_BYTES: u64 = 16;
 
 pub struct Region {
@@ -211,7 +211,6 @@ impl Layout {
     }
 
     pub fn reset(&self, netlist: &Netlist, state: &mut [u64]) {
-        self.regions.iter().for_each(|region| state[region.base + VERSION] = 0);
         for (value, cell) in &netlist.cells {
             if let (Kind::Register { reset: Some(bits) }, Some(place)) = (&cell.kind, self.cells[value]) {
                 write(state, self.absolute(place), 0, bits);

@@ -23,9 +23,8 @@ use crate::dram::Dram;
 use crate::watch::Packing;
 use crate::{Circuit, Observed, Pins};
 use codegen::{Compiler, Function};
-use edge::Edge;
-use events::Events;
-use layout::{Layout, UNTIL, VERSION};
+use edge::{Edge, Progress};
+use layout::{Layout, UNTIL};
 use sluice_netlist::{ModuleId, Netlist};
 use std::ops::Range;
 
@@ -50,10 +49,8 @@ pub struct Native {
     settling_cycles: u64,
     compiler: Compiler,
     edges: Vec<Edge>,
-    /// For each region, while its edge is interpreted.
-    events: Vec<Events>,
-    /// Where there is only one region, the version that it entered last.
-    shortcut: Option<Function>,
+    /// For each region.
+    progress: Vec<Progress>,
     /// Only where there are several.
     gather: Option<Function>,
     outputs: Function,
@@ -81,14 +78,13 @@ impl Native {
             pin_words: Pins::of(&netlist).words,
             state: layout.initial_state(&netlist),
             settling_cycles: SETTLING_CYCLES + netlist.rams.values().map(|ram| u64::from(ram.depth)).max().unwrap_or(0),
-            events: layout.regions.iter().map(|_| Events::default()).collect(),
+            progress: layout.regions.iter().map(|_| Progress::default()).collect(),
             netlist,
             layout,
             cycle: 0,
             optimizes_at: Some(edge::cycles_before_optimizing(tier)),
             compiler,
             edges: edges.into_iter().map(|procedure| Edge::new(procedure, design_size, tier)).collect(),
-            shortcut: None,
             gather,
             outputs,
             watch: None,
@@ -104,10 +100,11 @@ impl Native {
     /// Safety, here and below: the buffers have the sizes of the layout that the code was made for, and every row is masked.
     #[inline(always)]
     fn clock(&mut self, pins: &mut [u64]) {
-        let has_run = self
-            .shortcut
-            .filter(|_| self.state[VERSION] != 0)
-            .is_some_and(|edge| unsafe { self.compiler.call(edge, [&mut self.state, pins, &mut []], self.cycle) });
+        let Self { progress, edges, state, compiler, .. } = self;
+        let has_run = match &mut progress[..] {
+            [alone] => unsafe { alone.stay(|| &edges[0], [state, pins], self.cycle, compiler) },
+            _ => false,
+        };
         if !has_run {
             self.run_regions(pins);
         }
@@ -124,18 +121,20 @@ impl Native {
 
     #[inline(never)]
     fn run_regions(&mut self, pins: &mut [u64]) {
-        let (cycle, is_alone) = (self.cycle, self.layout.regions.len() == 1);
+        let cycle = self.cycle;
         if self.optimizes_at.is_some_and(|due| cycle >= due) {
             self.optimize_shared_code();
         }
         if let Some(gather) = self.gather {
             unsafe { self.compiler.call(gather, [&mut self.state, pins, &mut []], cycle) };
         }
-        for (region, events) in self.layout.regions.iter().zip(&mut self.events) {
+        for (region, progress) in self.layout.regions.iter().zip(&mut self.progress) {
             let (block, edge) = (&mut self.state[region.base..], &mut self.edges[region.edge]);
-            if cycle < block[UNTIL] {
-                unsafe { edge.run([block, pins], cycle, events, &mut self.compiler) };
-                self.shortcut = edge.shortcut(block).filter(|_| is_alone);
+            // A region that is alone has tried to stay already.
+            let has_run = cycle >= block[UNTIL]
+                || self.gather.is_some() && unsafe { progress.stay(|| edge, [block, pins], cycle, &mut self.compiler) };
+            if !has_run {
+                unsafe { edge.run([block, pins], cycle, progress, &mut self.compiler) };
             }
         }
     }
@@ -147,7 +146,7 @@ impl Circuit for Native {
         self.clock(pins);
         if pins[Pins::RESET] != 0 {
             self.layout.reset(&self.netlist, &mut self.state);
-            self.events.fill_with(Events::default);
+            self.progress.fill_with(Progress::default);
             self.show_outputs(pins);
         }
     }

@@ -1,7 +1,7 @@
 //! Orders a procedure so that it can store in place. Stores with one enable share a branch, which also holds the logic
 //! that only they need. Readers go before writers; where they cannot, the old value is loaded early.
 
-use super::procedure::{Buffer, Op, Place, Procedure, Store};
+use super::procedure::{Op, Place, Procedure, Store};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use sluice_ir::Value;
@@ -105,8 +105,7 @@ impl<'a> Orderer<'a> {
     fn sequence(&self, steps: &[Step]) -> Vec<usize> {
         let nodes = self.procedure.nodes.len();
         let mut roots: Vec<usize> = (0..steps.len()).collect();
-        let is_check = |store: &&Store| store.place.buffer == Buffer::Pins && store.percent == 0;
-        roots.sort_by_key(|&at| !steps[at].stores.iter().all(is_check));
+        roots.sort_by_key(|&at| !steps[at].stores.iter().all(|store| store.place.is_fault()));
         let mut stack: Vec<_> = roots.into_iter().rev().map(|at| (nodes + at, false)).collect();
         let (mut is_seen, mut sequence) = (vec![false; nodes + steps.len()], Vec::new());
         while let Some((item, is_finished)) = stack.pop() {

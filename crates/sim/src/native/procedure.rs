@@ -1,6 +1,7 @@
 //! What the simulator compiles: stores whose enables, rows and values are all computed from memory as it was before.
 
 use super::idioms;
+use crate::Pins;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use sluice_ir::{Args, BigUint, Expr, Graph, Operator, Value};
@@ -39,6 +40,11 @@ impl Place {
 
     pub fn offset_of(self, row: u64) -> u64 {
         self.offset + row * self.bytes()
+    }
+
+    /// Whether it is one of the pins that every check writes.
+    pub fn is_fault(self) -> bool {
+        self.buffer == Buffer::Pins && (Pins::FAULT..Pins::FAULT + 2).contains(&(self.offset as usize / 8))
     }
 
     pub fn word(buffer: Buffer, word: usize, width: u32) -> Self {
@@ -155,7 +161,10 @@ impl Draft {
         self.procedure.borrow_mut().control.push(place);
     }
 
-    pub fn store(&self, place: Place, enable: Expr, row: Option<Expr>, value: Expr) {
+    pub fn store<'d>(&'d self, place: Place, enable: Expr<'d>, row: Option<Expr>, value: Expr<'d>) {
+        let is_old = |old: Expr| row.is_none() && self.procedure.borrow().nodes[old.value].op == Op::Load(place);
+        let counted = idioms::counter(enable, value, is_old);
+        let (enable, value) = counted.map_or((enable, value), |next| (self.flag(true), next));
         self.push(Store { place, enable: enable.value, row: Self::row(place, row), value: value.value, percent: 50 });
     }
 

@@ -4,7 +4,7 @@
 //! A version is entered only when its flags have their values and all that it leaves out has come to rest. It is left
 //! as soon as a flag changes. So it computes exactly what the general code does.
 
-use super::layout::VERSION;
+use super::layout::IS_STEADY;
 use super::order::cost;
 use super::procedure::{Buffer, Draft, Op, Place, Procedure, Store};
 use super::samples::{Cycles, Samples};
@@ -18,8 +18,24 @@ const SWITCH: f64 = 600.0;
 /// Each version must leave no more than this share of the time, to pay for its compilation.
 const LEAST_GAIN: f64 = 0.95;
 
+/// What a version assumes and costs.
+pub struct Terms {
+    flags: FxHashMap<Place, u64>,
+    /// Of a cycle, without and with its share of entering and leaving.
+    edge: f64,
+    whole: f64,
+}
+
+impl Terms {
+    /// What is saved in a cycle by changing to the other version, if it can hold when this one does.
+    pub fn gain_from(&self, other: &Self) -> Option<f64> {
+        let agrees = other.flags.iter().all(|(place, value)| self.flags.get(place).is_none_or(|own| own == value));
+        Some(self.edge * LEAST_GAIN - POLL - other.whole).filter(|&gain| agrees && gain > 0.0)
+    }
+}
+
 /// The entry and the edge of up to two versions. If there are two, the second holds in all cycles of the first.
-pub fn worthwhile(edge: &Procedure, samples: &Samples) -> Vec<[Procedure; 2]> {
+pub fn worthwhile(edge: &Procedure, samples: &Samples) -> Vec<([Procedure; 2], Terms)> {
     let states = samples.steady_states();
     let build = |at: usize| version(&samples.weigh(edge, states[at].cycles), &states[at].fixed);
     let costs: Vec<_> = (0..states.len()).map(|at| build(at).each_ref().map(cost)).collect();
@@ -37,7 +53,12 @@ pub fn worthwhile(edge: &Procedure, samples: &Samples) -> Vec<[Procedure; 2]> {
     let with_looser = |at: usize| (0..at).map(move |looser| vec![at, looser]).chain([vec![at]]);
     let choices = (0..states.len()).flat_map(with_looser).chain([Vec::new()]);
     let best = choices.min_by(|a, b| time(a).total_cmp(&time(b))).unwrap_or_default();
-    best.into_iter().map(build).collect()
+    let terms = |at: usize| {
+        let (state, [entry, edge]) = (&states[at], costs[at]);
+        let whole = edge + state.exit_rate() / state.cycles.share() * (entry + SWITCH);
+        Terms { flags: state.fixed.iter().copied().collect(), edge, whole }
+    };
+    best.into_iter().map(|at| (build(at), terms(at))).collect()
 }
 
 /// The edge with the flags as constants. A store that changes one also leaves the version.
@@ -99,7 +120,7 @@ fn resting(folded: &Procedure, own: &FxHashSet<Place>) -> FxHashSet<Place> {
 
 /// Two procedures: one whose conditions say that the version may be entered, and the version's edge.
 fn version(edge: &Procedure, flags: &[(Place, u64)]) -> [Procedure; 2] {
-    let own: FxHashSet<Place> = edge.stores.iter().map(|it| it.place).filter(|it| it.buffer == Buffer::State).collect();
+    let own: FxHashSet<Place> = edge.stores.iter().map(|it| it.place).filter(|place| !place.is_fault()).collect();
     let known: FxHashMap<Place, u64> = flags.iter().copied().collect();
     let folded = fold(edge, &known);
     let resting = resting(&folded, &own);
@@ -116,7 +137,7 @@ fn version(edge: &Procedure, flags: &[(Place, u64)]) -> [Procedure; 2] {
             let (enable, row) = (new[store.enable], store.row.map(|row| new[row].value));
             steady.push(Store { enable: enable.value, row, value: new[store.value].value, ..*store });
             if known.contains_key(&store.place) {
-                steady.store_rarely(Place::word(Buffer::State, VERSION, 64), enable, steady.constant(0u8, 64));
+                steady.store_rarely(Place::word(Buffer::State, IS_STEADY, 64), enable, steady.constant(0u8, 64));
             }
             continue;
         }

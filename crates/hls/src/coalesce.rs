@@ -49,8 +49,11 @@ fn extent(lanes: &[Lane]) -> (i64, i64) {
     })
 }
 
-fn is_affine(affine: &Affine, offset: &Polynomial) -> bool {
-    offset.0.keys().flatten().all(|&atom| !matches!(atom, Atom::Opaque(value) if affine.kernel[value].scope.is_some()))
+pub fn is_affine(affine: &Affine, offset: &Polynomial) -> bool {
+    offset
+        .products()
+        .flatten()
+        .all(|&atom| !matches!(atom, Atom::Opaque(value) if affine.kernel[value].scope.is_some()))
 }
 
 fn misaligned_by(affine: &Affine, offset: &Polynomial, word_bytes: u32) -> Vec<String> {

@@ -9,12 +9,20 @@ use sluice_ir::*;
 use sluice_opt::affine::{Affine, Polynomial};
 use sluice_opt::dependence::{Dependence, Pair, dependences};
 
+/// Each load of an array is compared with each store that feeds it, so the logic grows with their product.
+const MAX_FEEDERS: usize = 32;
+
 pub struct Facts {
     /// Shaped for hardware. Every value below is one of its.
     pub kernel: Kernel,
     pub dependences: Vec<Dependence>,
     /// The accesses that depend on a store of their own body.
     pub fed_in_body: FxHashSet<Value>,
+    /// The stores of a loop's own body to an on-chip memory, in program order, if they are few and no inner loop can
+    /// overwrite them.
+    pub feeders: FxHashMap<(MemoryId, Scope), Vec<Value>>,
+    /// For each loop, the on-chip memories in which its own body has a dependence, each with a loop that carries one.
+    pub carriers: SecondaryMap<LoopId, FxHashSet<(MemoryId, LoopId)>>,
     /// For two accesses of one loop that meet only in different runs of it, see [`Pair::lag_between_runs`].
     pub lags: FxHashMap<(Value, Value), i64>,
     pub accesses: SecondaryMap<MemoryId, Vec<Value>>,
@@ -27,6 +35,8 @@ pub struct Facts {
     pub group_of: FxHashMap<Value, usize>,
     pub sites: Vec<Site>,
     pub site_of: FxHashMap<Value, usize>,
+    /// How many sites each channel has.
+    pub sites_on: SecondaryMap<ChannelId, usize>,
 }
 
 /// The offsets that an access goes through.
@@ -37,26 +47,48 @@ pub struct Pattern {
     pub stride: Option<i32>,
 }
 
+fn feeders(kernel: &Kernel, accesses: &SecondaryMap<MemoryId, Vec<Value>>) -> FxHashMap<(MemoryId, Scope), Vec<Value>> {
+    let (mut feeders, mut overwritten) = (FxHashMap::<_, Vec<Value>>::default(), FxHashSet::default());
+    for (memory, accesses) in accesses.iter().filter(|(memory, _)| !kernel.memories[*memory].is_global()) {
+        for &store in accesses.iter().filter(|&&access| kernel[access].is_store()) {
+            feeders.entry((memory, kernel[store].scope)).or_default().push(store);
+            overwritten.extend(kernel.enclosing(kernel[store].scope).skip(1).map(|outer| (memory, Some(outer))));
+        }
+    }
+    feeders.retain(|key, stores| stores.len() <= MAX_FEEDERS && !overwritten.contains(key));
+    feeders
+}
+
 impl Facts {
     pub fn gather(source: &Kernel, board: &Board) -> Result<Self, Diagnostic> {
         let (kernel, affine) = (sluice_opt::shape_for_hardware(source), Affine::new(source));
         let shaped: FxHashMap<Value, Value> =
             kernel.insts.iter().filter_map(|(value, inst)| Some((inst.origin?, value))).collect();
-        let mut lags = FxHashMap::default();
+        let (mut lags, mut may_lag) = (FxHashMap::default(), SecondaryMap::new());
+        for (_, accesses) in source.accesses().iter().filter(|(memory, _)| !source.memories[*memory].is_global()) {
+            accesses.iter().for_each(|&access| may_lag[access] = coalesce::is_affine(&affine, &affine.offset(access)));
+        }
         let mut translate = |old: Dependence| {
             let (from, to) = (*shaped.get(&old.from)?, *shaped.get(&old.to)?);
             let Some((id, distance)) = old.carrier else { return Some(Dependence { from, to, ..old }) };
-            if source[old.from].scope == source[old.to].scope && source[old.from].scope != Some(id) {
+            let scope = source[old.from].scope;
+            if scope == source[old.to].scope && scope != Some(id) && may_lag[old.from] && may_lag[old.to] {
                 let pair = Pair { affine: &affine, from: old.from, to: old.to, same_memory: !old.unless_distinct };
                 lags.extend(pair.lag_between_runs().map(|lag| ((from, to), lag)));
             }
             let Op::Loop(id) = kernel[*shaped.get(&source.loop_inst(id))?].op else { return None };
             Some(Dependence { from, to, carrier: Some((id, distance)), ..old })
         };
-        let possible = dependences(&affine)?.into_iter().filter(|pair| !crate::memory::is_void(&affine, pair));
-        let dependences: Vec<_> = possible.filter_map(&mut translate).collect();
+        let dependences: Vec<_> = dependences(&affine)?.into_iter().filter_map(&mut translate).collect();
         let is_in_body = |it: &&Dependence| kernel[it.from].is_store() && kernel[it.from].scope == kernel[it.to].scope;
         let fed_in_body = dependences.iter().filter(is_in_body).map(|dependence| dependence.to).collect();
+        let mut carriers = SecondaryMap::<LoopId, FxHashSet<_>>::new();
+        for Dependence { from, to, carrier, .. } in &dependences {
+            let memory = kernel[*from].access().map(|it| it.memory).filter(|&id| !kernel.memories[id].is_global());
+            if let Some(id) = kernel[*from].scope.filter(|_| kernel[*from].scope == kernel[*to].scope) {
+                carriers[id].extend(memory.zip(carrier.map(|(carrier, _)| carrier)));
+            }
+        }
         let source_loop = |id: LoopId| match source[kernel[kernel.loop_inst(id)].origin?].op {
             Op::Loop(old) => Some(old),
             _ => None,
@@ -87,11 +119,15 @@ impl Facts {
             .enumerate()
             .flat_map(|(index, site)| site.calls.iter().map(move |&call| (call, index)))
             .collect();
+        let (accesses, mut sites_on) = (kernel.accesses(), SecondaryMap::new());
+        sites.iter().for_each(|site| sites_on[site.call.channel] += 1);
         Ok(Self {
-            accesses: kernel.accesses(),
+            feeders: feeders(&kernel, &accesses),
+            accesses,
             kernel,
             dependences,
             fed_in_body,
+            carriers,
             lags,
             overwriters,
             spinning,
@@ -99,6 +135,7 @@ impl Facts {
             group_of,
             sites,
             site_of,
+            sites_on,
         })
     }
 

@@ -6,7 +6,7 @@ use crate::graph::{Dataflow, Kind, Strategies};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::*;
 
 pub type Levels = SecondaryMap<Value, u32>;
@@ -37,7 +37,7 @@ pub fn assign(graph: &Dataflow, facts: &Facts, strategies: &Strategies) -> Level
 
     // What waits for an inner loop stays out of the first island, so that counters and addresses still run ahead.
     let mut floor = Levels::new();
-    let with_loops: Vec<usize> = graph
+    let with_loops: FxHashSet<usize> = graph
         .nodes
         .iter()
         .filter(|(_, node)| matches!(node.kind, Kind::Loop(_)))
@@ -77,7 +77,8 @@ fn edges(graph: &Dataflow, facts: &Facts) -> Vec<Edge> {
         .iter()
         .filter_map(|(value, node)| if let Kind::Loop(id) = node.kind { Some((id, value)) } else { None })
         .collect();
-    let mut edges: Vec<_> = graph.port_turns.iter().map(|&(from, to)| Edge { from, to, step: 0 }).collect();
+    let turns = graph.port_turns.iter().flat_map(|writes| writes.windows(2));
+    let mut edges: Vec<_> = turns.map(|pair| Edge { from: pair[0], to: pair[1], step: 0 }).collect();
     edges.extend(graph.ranks.iter().map(|&(from, to, step)| Edge { from, to, step }));
     for (to, node) in &graph.nodes {
         let step = u32::from(node.kind.is_response() || matches!(node.kind, Kind::Export(_)));

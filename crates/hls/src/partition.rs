@@ -1,15 +1,19 @@
 //! Cuts the dataflow graph into islands and the links between them.
 
 use crate::facts::Facts;
-use crate::graph::{Carry, Dataflow, Kind, Node, Strategies};
+use crate::graph::{Carry, Dataflow, Kind, Node, Resource, Strategies};
 use crate::levels::{self, Levels};
 use cranelift_entity::SecondaryMap;
+use petgraph::algo::toposort;
+use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::*;
 use std::collections::BTreeSet;
 
 /// A counter of an inner loop is recomputed only if its runs have this many iterations, which makes its context rare.
 const MIN_TRIPS_TO_RECOMPUTE: u64 = 8;
+/// A longer chain of operators, such as the exit tests of an unrolled loop, is cheaper to send.
+const MAX_DEPTH_TO_RECOMPUTE: u32 = 24;
 
 /// A pipeline with a fixed schedule. It admits a token when its inputs are there and its outputs have room.
 #[derive(Default)]
@@ -49,11 +53,13 @@ pub struct Link {
     pub carry: Option<Carry>,
 }
 
+#[derive(Default)]
 pub struct Partition {
     pub islands: Vec<Island>,
     pub links: Vec<Link>,
     pub levels: Levels,
     by_place: FxHashMap<(Scope, u32), usize>,
+    by_scope: FxHashMap<Scope, Vec<usize>>,
 }
 
 impl Partition {
@@ -61,31 +67,61 @@ impl Partition {
         self.by_place.get(&(scope, level)).copied()
     }
 
+    /// The islands of a scope, with their numbers.
+    pub fn within(&self, scope: Scope) -> impl Iterator<Item = (usize, &Island)> + Clone {
+        self.by_scope.get(&scope).into_iter().flatten().map(|&index| (index, &self.islands[index]))
+    }
+
+    pub fn links_into(&self, id: LoopId) -> impl Iterator<Item = &Link> {
+        self.within(Some(id)).flat_map(|(_, island)| &island.inputs).map(|&link| &self.links[link])
+    }
+
     /// The island that a node is computed in when another needs it.
     pub fn home(&self, graph: &Dataflow, node: Value) -> usize {
         self.by_place[&(graph[node].scope, self.levels[node])]
+    }
+
+    /// The islands that hand each token on to this one.
+    fn sources(&self, graph: &Dataflow, island: usize) -> impl Iterator<Item = usize> {
+        let links = self.islands[island].inputs.iter().map(|&link| &self.links[link]);
+        let replies = self.islands[island].members.iter().filter(|&&node| graph[node].kind.is_response());
+        let senders = links.filter(|link| link.flow == Flow::Along).map(|link| link.from);
+        senders.chain(replies.map(|&reply| self.home(graph, graph[reply].after[0])))
+    }
+
+    /// The islands, each after those that it has tokens from.
+    pub fn forward_order(&self, graph: &Dataflow) -> Vec<usize> {
+        let mut flows = DiGraph::<(), (), usize>::default();
+        self.islands.iter().for_each(|_| _ = flows.add_node(()));
+        let crossing = self.links.iter().filter(|link| matches!(link.flow, Flow::Enter | Flow::Leave));
+        flows.extend_with_edges(crossing.map(|link| (link.from, link.to)));
+        flows.extend_with_edges(
+            (0..self.islands.len()).flat_map(|to| self.sources(graph, to).map(move |from| (from, to))),
+        );
+        toposort(&flows, None)
+            .expect("tokens go round only against a link's flow")
+            .iter()
+            .map(|it| it.index())
+            .collect()
     }
 
     /// Whether every token passes `from` before it reaches `to`.
     fn precedes(&self, graph: &Dataflow, from: usize, to: usize) -> bool {
         let (mut pending, mut seen) = (vec![to], BTreeSet::new());
         while let Some(island) = pending.pop() {
-            let links = self.islands[island].inputs.iter().map(|&link| &self.links[link]);
-            let replies = self.islands[island].members.iter().filter(|&&node| graph[node].kind.is_response());
-            let sources = links
-                .filter(|link| link.flow == Flow::Along)
-                .map(|link| link.from)
-                .chain(replies.map(|&reply| self.home(graph, graph[reply].after[0])));
-            pending.extend(sources.filter(|&source| seen.insert(source)));
+            pending.extend(self.sources(graph, island).filter(|&source| seen.insert(source)));
+            if seen.contains(&from) {
+                return true;
+            }
         }
-        seen.contains(&from)
+        false
     }
 }
 
 pub fn cut(graph: &mut Dataflow, facts: &Facts, strategies: &Strategies) -> Partition {
     let levels = levels::assign(graph, facts, strategies);
     let recomputed = recomputed_nodes(graph, facts, strategies);
-    let partition = Partition { islands: Vec::new(), links: Vec::new(), levels, by_place: FxHashMap::default() };
+    let partition = Partition { levels, ..Partition::default() };
     let mut cutter = Cutter {
         graph,
         facts,
@@ -136,10 +172,12 @@ pub fn cut(graph: &mut Dataflow, facts: &Facts, strategies: &Strategies) -> Part
 /// The nodes that depend only on counters and on values from outside their loop.
 fn recomputed_nodes(graph: &Dataflow, facts: &Facts, strategies: &Strategies) -> SecondaryMap<Value, bool> {
     let (mut is_free, mut users) = (SecondaryMap::<Value, bool>::new(), SecondaryMap::<Value, Vec<Value>>::new());
-    let mut bound = Vec::new();
+    let (mut bound, mut depths) = (Vec::new(), SecondaryMap::<Value, u32>::new());
     for (value, node) in &graph.nodes {
+        let below = node.args.iter().map(|&arg| depths[arg]).max().unwrap_or(0);
+        depths[value] = if node.scope.is_some() && matches!(node.kind, Kind::Pure(_)) { below + 1 } else { 0 };
         is_free[value] = node.scope.is_none_or(|id| match node.kind {
-            _ if strategies[id].is_ring => false,
+            _ if strategies[id].is_ring || depths[value] > MAX_DEPTH_TO_RECOMPUTE => false,
             Kind::Pure(_) => graph.unit_key(value).is_some_and(|key| !key.needs_unit()),
             Kind::State(_) if !node.args.is_empty() => false,
             Kind::State(_) => facts.runs_once(id) || facts.trips(id) >= Some(MIN_TRIPS_TO_RECOMPUTE),
@@ -178,8 +216,9 @@ struct Cutter<'a> {
 
 impl Cutter<'_> {
     fn island(&mut self, scope: Scope, level: u32) -> usize {
-        let islands = &mut self.partition.islands;
-        *self.partition.by_place.entry((scope, level)).or_insert_with(|| {
+        let Partition { islands, by_place, by_scope, .. } = &mut self.partition;
+        *by_place.entry((scope, level)).or_insert_with(|| {
+            by_scope.entry(scope).or_default().push(islands.len());
             islands.push(Island { scope, level, ..Island::default() });
             islands.len() - 1
         })
@@ -271,10 +310,24 @@ impl Cutter<'_> {
         }
     }
 
+    /// Passes a RAM's write port from each island to the next, and from the last back to the first.
     fn take_turns(&mut self) {
-        for (earlier, later) in self.graph.port_turns.clone() {
-            if self.home(earlier) != self.home(later) {
-                self.graph.nodes[later].after.push(earlier);
+        for writes in self.graph.port_turns.clone() {
+            let levels = &self.partition.levels;
+            let turns: Vec<_> = writes.chunk_by(|&a, &b| levels[a] == levels[b]).collect();
+            for pair in turns.windows(2) {
+                pair[1].iter().for_each(|&later| self.graph.nodes[later].after.extend(pair[0]));
+            }
+            let ([first, .., last], Node { kind: Kind::Write(memory), scope: Some(_), pos, .. }) =
+                (&turns[..], self.graph[writes[0]].clone())
+            else {
+                continue;
+            };
+            for &from in *last {
+                let (resource, lines) = (Resource::Memory(memory), [self.graph[from].pos, pos]);
+                let (to, unless_distinct) = (first[0], false);
+                let back = Carry { from, to, distance: 1, resource, lines, unless_distinct, is_for_port: true };
+                self.graph.carries.push(back);
             }
         }
     }
@@ -283,7 +336,7 @@ impl Cutter<'_> {
         let (from, to) = (self.need_at_home(carry.from), self.need_at_home(carry.to));
         let is_ram = |node: Value| matches!(self.graph[node].kind, Kind::Read(_) | Kind::Write(_));
         if from == to && is_ram(carry.from) && is_ram(carry.to) {
-            self.partition.islands[to].carries.extend(Some(carry).filter(|carry| !carry.is_for_port));
+            self.partition.islands[to].carries.push(carry);
         } else if self.partition.islands[from].level < self.partition.islands[to].level {
             // Waiting for the same token is stronger, and free: it has passed there already.
             let link = self.link(from, to, Flow::Along);
@@ -364,10 +417,15 @@ impl Cutter<'_> {
             let fed = links.filter(|link| matches!(link.flow, Flow::Back | Flow::Credit { .. }));
             let mut leaders: Vec<usize> = fed.map(|link| link.to).collect();
             leaders.sort_by_key(|&leader| std::cmp::Reverse(self.partition.islands[leader].level));
-            for leader in leaders.into_iter().chain([self.island(Some(id), 0)]) {
+            for leader in leaders {
                 if leader != island && !self.partition.precedes(self.graph, leader, island) {
                     self.link(leader, island, Flow::Along);
                 }
+            }
+            // Every lower island follows the head already.
+            let head = self.island(Some(id), 0);
+            if head != island && self.partition.sources(self.graph, island).next().is_none() {
+                self.link(head, island, Flow::Along);
             }
         }
     }

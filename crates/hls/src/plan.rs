@@ -8,6 +8,7 @@ use crate::schedule::{self, Context, Limit, ONCE, Schedule};
 use crate::sites::uses_channels;
 use crate::sizing::{Sizer, Sizes};
 use crate::{pragmas, sharing};
+use rustc_hash::FxHashMap;
 use sluice_board::Board;
 use sluice_ir::*;
 use sluice_netlist::Units;
@@ -211,12 +212,9 @@ impl<'a> Plan<'a> {
             let Some(sharers) = pools.iter().map(|pool| pool.nodes.len() as u32).max() else { continue };
             let own = &self.schedules[index];
             // Sharing adds latency, which a loop that waits for its own results would pay for.
-            let waits = |link: &Link| {
-                self.partition.islands[link.to].scope == island.scope
-                    && matches!(link.flow, Flow::Back | Flow::Credit { .. })
-            };
+            let waits = |link: &Link| matches!(link.flow, Flow::Back | Flow::Credit { .. });
             let spare = match island.scope {
-                Some(id) if self.graph.controls[id].exit.is_some() || self.partition.links.iter().any(waits) => 1,
+                Some(id) if self.graph.controls[id].exit.is_some() || self.partition.links_into(id).any(waits) => 1,
                 Some(id) => {
                     self.interval(id).0.max(self.sizes.pace[id] / 2).min(sharers.min(MAX_SHARERS).into()) as u32
                 }
@@ -248,8 +246,7 @@ impl<'a> Plan<'a> {
         let kernel = &self.facts.kernel;
         let mut limits = vec![(1, None)];
         limits.extend(self.sizer().exit_wait(id, &self.sizes).map(|cycles| (cycles, Some(Bottleneck::Exit))));
-        for (index, island) in self.partition.islands.iter().enumerate().filter(|(_, island)| island.scope == Some(id))
-        {
+        for (index, island) in self.partition.within(Some(id)) {
             let schedule = &self.schedules[index];
             let asked = || {
                 asked_interval(&kernel.loops[id], &self.graph, Some(schedule))
@@ -277,10 +274,9 @@ impl<'a> Plan<'a> {
             self.facts.sites.iter().enumerate().filter(|(_, site)| kernel[site.calls[0]].scope == Some(id))
         {
             // Calls under other predicates may exclude one another.
-            let predicate = |call: &Value| kernel[*call].args[0];
-            let together =
-                |call: &Value| site.calls.iter().filter(|other| predicate(other) == predicate(call)).count() as u64;
-            limits.extend(site.calls.iter().map(together).max().map(|calls| (calls, Some(Bottleneck::Channel(index)))));
+            let mut together = FxHashMap::<Value, u64>::default();
+            site.calls.iter().for_each(|&call| *together.entry(kernel[call].args[0]).or_default() += 1);
+            limits.extend(together.into_values().max().map(|calls| (calls, Some(Bottleneck::Channel(index)))));
         }
         limits.into_iter().rev().max_by_key(|(cycles, _)| *cycles).unwrap_or((1, None))
     }
@@ -301,10 +297,7 @@ impl<'a> Plan<'a> {
         let kernel = &self.facts.kernel;
         let sometimes_waits =
             self.graph.controls[id].exit.is_some() && !self.facts.runs_once(id) || self.strategies[id].checks;
-        let inner = kernel
-            .all_loops()
-            .into_iter()
-            .filter(|&inner| kernel.loops[inner].parent == Some(id) && self.continues(inner));
+        let inner = kernel.loops_in(Some(id)).filter(|&inner| self.continues(inner));
         inner.map(|inner| self.cost(inner)).fold(2 * self.interval(id).0 + u64::from(sometimes_waits), u64::max)
     }
 
@@ -320,18 +313,15 @@ impl<'a> Plan<'a> {
             return self.interval(id).0 > 1
                 && self.variables(id).any(|variable| chain_behind(kernel, variable).len() > 1);
         }
-        let within = facts.dependences.iter().filter(|dependence| {
-            [dependence.from, dependence.to]
-                .iter()
-                .all(|&access| kernel[access].scope == Some(id) && facts.is_on_chip(access))
-        });
-        let carriers: Vec<LoopId> = within.filter_map(|dependence| Some(dependence.carrier?.0)).collect();
-        let suits = match alternative {
-            Strategy { checks: true, .. } => carriers.contains(&id),
-            Strategy { drains: true, .. } => carriers.iter().any(|&carrier| carrier != id),
-            _ => !carriers.is_empty(),
+        let suits = |&(memory, carrier): &(MemoryId, LoopId)| {
+            let is_fed = facts.feeders.contains_key(&(memory, Some(id)));
+            match alternative {
+                Strategy { checks: true, .. } => is_fed && carrier == id,
+                Strategy { drains: true, forwards, .. } => carrier != id && (is_fed || forwards == 0),
+                _ => is_fed,
+            }
         };
-        self.interval(id).0 > 1 && suits
+        facts.carriers[id].iter().any(suits) && self.interval(id).0 > 1
     }
 
     /// Whether one run of the loop can start while the one before is unfinished.

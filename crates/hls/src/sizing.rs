@@ -105,15 +105,13 @@ impl Sizer<'_> {
         for id in self.facts.kernel.all_loops() {
             let mut pace =
                 sizes.pace[id].max(with_round_trips.then(|| self.exit_wait(id, sizes)).flatten().unwrap_or(1));
-            for (island, schedule) in
-                self.partition.islands.iter().zip(self.schedules).filter(|(island, _)| island.scope == Some(id))
-            {
+            for (index, island) in self.partition.within(Some(id)) {
                 let links = island.inputs.iter().map(|&link| &self.partition.links[link]);
                 let certain =
                     links.filter(|link| with_round_trips && link.flow != Flow::Credit { unless_distinct: true });
                 pace = certain
                     .filter_map(|link| self.round_trip(link, sizes))
-                    .fold(pace.max(schedule.least_ii.into()), u64::max);
+                    .fold(pace.max(self.schedules[index].least_ii.into()), u64::max);
             }
             sizes.pace[id] = pace;
             if let Some(parent) = self.facts.kernel.loops[id].parent {
@@ -124,8 +122,8 @@ impl Sizer<'_> {
 
     /// The least cycles that the loops inside a loop take for each of its iterations.
     pub fn inner_pace(&self, id: LoopId, sizes: &Sizes) -> u64 {
-        let inner = self.facts.kernel.loops.iter().filter(|(_, info)| info.parent == Some(id));
-        inner.map(|(inner, _)| sizes.pace[inner].saturating_mul(self.least_trips(inner))).max().unwrap_or(0)
+        let inner = self.facts.kernel.loops_in(Some(id));
+        inner.map(|inner| sizes.pace[inner].saturating_mul(self.least_trips(inner))).max().unwrap_or(0)
     }
 
     fn least_trips(&self, id: LoopId) -> u64 {
@@ -136,21 +134,12 @@ impl Sizer<'_> {
 
     fn set_starts(&self, sizes: &mut Sizes) {
         sizes.start = vec![0; self.partition.islands.len()];
-        self.raise_starts(sizes, Self::earliest);
-        // Taken apart, each of these settles: forward links form no cycle, and no gate passes the last island.
-        self.raise_starts(sizes, Self::needed);
-        self.raise_starts(sizes, Self::earliest);
-    }
-
-    fn raise_starts(&self, sizes: &mut Sizes, least: fn(&Self, usize, &Sizes) -> Option<u64>) {
-        loop {
-            let before = sizes.start.clone();
-            for index in 0..before.len() {
+        let mut order = self.partition.forward_order(self.graph);
+        for least in [Self::earliest, Self::needed, Self::earliest] {
+            for &index in &order {
                 sizes.start[index] = sizes.start[index].max(least(self, index, sizes).unwrap_or(0));
             }
-            if before == sizes.start {
-                return;
-            }
+            order.reverse();
         }
     }
 

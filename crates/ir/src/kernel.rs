@@ -475,6 +475,11 @@ impl Kernel {
             .collect()
     }
 
+    /// The loops that stand directly in a body, in program order.
+    pub fn loops_in(&self, scope: Scope) -> impl Iterator<Item = LoopId> {
+        self.body_of(scope).iter().filter_map(|&value| if let Op::Loop(id) = self[value].op { Some(id) } else { None })
+    }
+
     /// The terms of a predicate that must all be set.
     pub fn conjuncts(&self, predicate: Value) -> Vec<Value> {
         let (mut pending, mut terms) = (vec![predicate], Vec::new());

@@ -48,7 +48,7 @@ pub fn loops(plan: &Plan, program: &Program) -> Vec<report::Loop> {
 }
 
 fn latency(plan: &Plan, id: LoopId) -> u64 {
-    let islands = plan.partition.islands.iter().enumerate().filter(|(_, island)| island.scope == Some(id));
+    let islands = plan.partition.within(Some(id));
     let spans: Vec<_> =
         islands.map(|(index, _)| (plan.sizes.start[index], u64::from(plan.schedules[index].last_stage) + 2)).collect();
     spans.iter().map(|(start, stages)| start + stages).max().unwrap_or(0)
@@ -56,9 +56,7 @@ fn latency(plan: &Plan, id: LoopId) -> u64 {
 }
 
 fn notes(plan: &Plan, id: LoopId) -> Vec<String> {
-    let (strategy, links) = (plan.strategies[id], || {
-        plan.partition.links.iter().filter(|link| plan.partition.islands[link.to].scope == Some(id))
-    });
+    let (strategy, links) = (plan.strategies[id], || plan.partition.links_into(id));
     let overlap = links()
         .filter(|link| link.flow == Flow::Credit { unless_distinct: true })
         .filter_map(|link| plan.sizer().round_trip(link, &plan.sizes))

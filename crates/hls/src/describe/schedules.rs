@@ -23,12 +23,11 @@ pub fn schedules(plan: &Plan, sources: &Sources) -> Vec<report::Schedule> {
 }
 
 fn operations(plan: &Plan, scope: Scope, sources: &Sources) -> Vec<report::Operation> {
-    let (graph, islands) = (&plan.graph, &plan.partition.islands);
-    let within = || (0..islands.len()).filter(|&island| islands[island].scope == scope);
-    let origin = within().map(|island| plan.sizes.start[island]).min().unwrap_or(0);
+    let (graph, within) = (&plan.graph, |scope: Scope| plan.partition.within(scope).map(|(island, _)| island));
+    let origin = within(scope).map(|island| plan.sizes.start[island]).min().unwrap_or(0);
     // A node that several islands compute is shown where it acts first.
     let mut spans: BTreeMap<Value, [u64; 2]> = BTreeMap::new();
-    for island in within() {
+    for island in within(scope) {
         for (&node, slot) in &plan.schedules[island].slots {
             let span = [slot.stage, slot.ready].map(|stage| plan.sizes.start[island] - origin + u64::from(stage));
             spans.entry(node).and_modify(|earliest| *earliest = span.min(*earliest)).or_insert(span);
@@ -49,8 +48,8 @@ fn operations(plan: &Plan, scope: Scope, sources: &Sources) -> Vec<report::Opera
     }
     // An inner loop is shown for as long as its first iteration takes.
     let kernel = &plan.facts.kernel;
-    for inner in kernel.all_loops().into_iter().filter(|&id| kernel.loops[id].parent == scope) {
-        let times = (0..islands.len()).filter(|&island| islands[island].scope == Some(inner)).flat_map(|island| {
+    for inner in kernel.loops_in(scope) {
+        let times = within(Some(inner)).flat_map(|island| {
             [0, plan.schedules[island].last_stage]
                 .map(|stage| (plan.sizes.start[island] + u64::from(stage)).saturating_sub(origin))
         });

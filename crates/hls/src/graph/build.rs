@@ -24,6 +24,7 @@ pub fn build(facts: &Facts, strategies: &Strategies) -> Dataflow {
         replies: RefCell::default(),
         sites: RefCell::default(),
         loop_nodes: RefCell::default(),
+        may_take: RefCell::default(),
         scope: Cell::new(None),
         pos: Cell::new(facts.kernel.signature.pos),
     };
@@ -55,6 +56,8 @@ pub(super) struct GraphBuilder<'f> {
     /// The node that makes each access or channel call.
     pub sites: RefCell<FxHashMap<Value, Value>>,
     pub loop_nodes: RefCell<FxHashMap<LoopId, Value>>,
+    /// Whether each body has one channel site with an answer, and no fence.
+    pub may_take: RefCell<FxHashMap<Scope, bool>>,
     scope: Cell<Scope>,
     pos: Cell<Pos>,
 }
@@ -72,15 +75,11 @@ impl GraphBuilder<'_> {
     }
 
     fn push(&self, kind: Kind, args: Args, width: u32, scope: Scope) -> Value {
-        self.graph.borrow_mut().nodes.push(Node {
-            kind,
-            args,
-            after: Vec::new(),
-            width,
-            scope,
-            pos: self.pos.get(),
-            name: None,
-        })
+        let graph = &mut *self.graph.borrow_mut();
+        if let Kind::Request(_) | Kind::Reply(_) | Kind::Audit(_) | Kind::Answer(_) = kind {
+            graph.of_kind.insert(kind.clone(), graph.nodes.next_key());
+        }
+        graph.nodes.push(Node { kind, args, after: Vec::new(), width, scope, pos: self.pos.get(), name: None })
     }
 
     pub fn share(&self, scope: Scope, kind: Kind, args: Args, width: u32) -> Value {

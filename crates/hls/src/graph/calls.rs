@@ -6,7 +6,7 @@
 
 use super::build::GraphBuilder;
 use super::*;
-use crate::sites::uses_channels;
+use crate::sites::{Site, uses_channels};
 
 impl GraphBuilder<'_> {
     pub(super) fn channel_call(&self, value: Value) -> Expr<'_> {
@@ -35,25 +35,27 @@ impl GraphBuilder<'_> {
     /// Whether an island can take straight from the channel: there is no other call that it could hold up.
     fn is_only_receive(&self, index: usize) -> bool {
         let (kernel, site) = (&self.facts.kernel, &self.facts.sites[index]);
-        let shares = |&(at, other): &(usize, &crate::sites::Site)| {
-            let has_answer = (!other.is_send || !other.call.blocks) && !self.is_only_poll(at);
-            other.call.channel == site.call.channel
-                || has_answer && kernel[other.calls[0]].scope == kernel[site.calls[0]].scope
-        };
-        let has_fence = kernel.body_of(kernel[site.calls[0]].scope).iter().any(|&value| kernel[value].is_fence());
         !site.is_send
             && site.call.blocks
             && site.calls.len() == 1
-            && !has_fence
-            && self.facts.sites.iter().enumerate().filter(shares).count() == 1
+            && self.facts.sites_on[site.call.channel] == 1
+            && *self.may_take.borrow_mut().entry(kernel[site.calls[0]].scope).or_insert_with_key(|&scope| {
+                let answers = |&(at, other): &(usize, &Site)| {
+                    kernel[other.calls[0]].scope == scope
+                        && (!other.is_send || !other.call.blocks)
+                        && !self.is_only_poll(at)
+                };
+                !kernel.body_of(scope).iter().any(|&value| kernel[value].is_fence())
+                    && self.facts.sites.iter().enumerate().filter(answers).count() == 1
+            })
     }
 
     /// Whether a pipeline can make the call itself: it never waits, and no other call must keep in order with it.
     fn is_only_poll(&self, index: usize) -> bool {
-        let (sites, site) = (&self.facts.sites, &self.facts.sites[index]);
+        let site = &self.facts.sites[index];
         !site.call.blocks
             && matches!(site.calls[..], [call] if self.facts.kernel[call].scope.is_some())
-            && sites.iter().filter(|other| other.call.channel == site.call.channel).count() == 1
+            && self.facts.sites_on[site.call.channel] == 1
     }
 
     /// The node that has a site's results, and so acts once its calls are complete.
@@ -104,14 +106,12 @@ impl GraphBuilder<'_> {
         let (kernel, mut pairs) = (&self.facts.kernel, Vec::new());
         let mut leaders: Vec<Value> = self.facts.sites.iter().map(|site| site.leader()).collect();
         leaders.sort();
-        for (at, &later) in leaders.iter().enumerate() {
-            let is_same_end = |&&earlier: &&Value| {
-                kernel[earlier].op == kernel[later].op
-                    || kernel[earlier].channel_call().map(|call| call.channel)
-                        == kernel[later].channel_call().map(|call| call.channel)
-                        && kernel[earlier].args.len() == kernel[later].args.len()
-            };
-            pairs.extend(leaders[..at].iter().filter(is_same_end).map(|&earlier| (earlier, later, true)));
+        let mut ends = FxHashMap::<_, Vec<Value>>::default();
+        for &later in &leaders {
+            let end = (kernel[later].channel_call().map(|call| call.channel), matches!(kernel[later].op, Op::Send(_)));
+            let same_end = ends.entry(end).or_default();
+            pairs.extend(same_end.iter().map(|&earlier| (earlier, later, true)));
+            same_end.push(later);
         }
         let handing_over = kernel.handing_over();
         for scope in kernel.all_loops().into_iter().map(Some).chain([None]).filter(|_| !leaders.is_empty()) {
@@ -136,7 +136,8 @@ impl GraphBuilder<'_> {
                     })
                     .collect();
                 for &later in &ordered {
-                    let in_turn = since.iter().filter(|earlier| scope.is_none() && is_call(earlier) && is_call(&later));
+                    let in_turn = if scope.is_none() && is_call(&later) { &since[..] } else { &[] };
+                    let in_turn = in_turn.iter().filter(|earlier| is_call(earlier));
                     let fenced = before.iter().filter(|earlier| is_call(earlier) || is_call(&later));
                     pairs.extend(
                         fenced

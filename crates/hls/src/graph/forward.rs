@@ -4,24 +4,10 @@ use super::build::GraphBuilder;
 use sluice_ir::*;
 
 impl GraphBuilder<'_> {
-    /// The stores of a load's own body to its memory, in program order, if it depends on any and no inner loop
-    /// can overwrite them.
+    /// The [feeders](crate::facts::Facts::feeders) of a load, if it depends on any.
     pub fn stores_feeding(&self, load: Value) -> Vec<Value> {
-        let kernel = &self.facts.kernel;
-        let is_local = |store: &Value| kernel[*store].is_store() && kernel[*store].scope == kernel[load].scope;
-        let stores = self.facts.accesses[self.facts.memory_of(load)].iter().copied().filter(is_local);
-        let is_deeper = |&other: &Value| {
-            kernel[other].is_store()
-                && !is_local(&other)
-                && kernel[load].scope.is_some_and(|id| kernel.is_inside(other, id))
-        };
-        if self.facts.fed_in_body.contains(&load)
-            && !self.facts.accesses[self.facts.memory_of(load)].iter().any(is_deeper)
-        {
-            stores.collect()
-        } else {
-            Vec::new()
-        }
+        let key = (self.facts.memory_of(load), self.facts.kernel[load].scope);
+        self.facts.feeders.get(&key).filter(|_| self.facts.fed_in_body.contains(&load)).cloned().unwrap_or_default()
     }
 
     /// The stores that a load takes forwarded values from.

@@ -7,6 +7,7 @@ mod calls;
 pub mod carried;
 mod collide;
 mod forward;
+mod implied;
 mod order;
 
 pub use build::{TICKET_BITS, build};
@@ -163,6 +164,8 @@ pub type Strategies = SecondaryMap<LoopId, Strategy>;
 #[derive(Default)]
 pub struct Dataflow {
     pub nodes: PrimaryMap<Value, Node>,
+    /// The nodes of each memory unit and channel site, which has at most one of a kind.
+    of_kind: FxHashMap<Kind, Value>,
     pub controls: SecondaryMap<LoopId, Control>,
     pub update_of: SecondaryMap<Value, Option<Value>>,
     /// The iterations that each ring `State` reaches back.
@@ -174,8 +177,8 @@ pub struct Dataflow {
     /// The operators on a recurrence that sets an II.
     pub urgent: Vec<Value>,
     pub carries: Vec<Carry>,
-    /// Pairs of writes to one RAM in one body, in program order. In different islands they must take turns.
-    pub port_turns: Vec<(Value, Value)>,
+    /// The writes to each RAM in each body, in program order. In different islands they must take turns.
+    pub port_turns: Vec<Vec<Value>>,
     /// The second node is at least this many islands after the first, though it need not wait for it.
     pub ranks: Vec<(Value, Value, u32)>,
 }
@@ -189,6 +192,11 @@ impl std::ops::Index<Value> for Dataflow {
 }
 
 impl Dataflow {
+    /// For a `Request`, `Reply`, `Audit` or `Answer`.
+    pub fn find(&self, kind: Kind) -> Option<Value> {
+        self.of_kind.get(&kind).copied()
+    }
+
     pub fn constant(&self, value: Value) -> Option<&BigUint> {
         if let Kind::Const(bits) = &self[value].kind { Some(bits) } else { None }
     }

@@ -2,9 +2,11 @@
 //! with the first.
 
 use super::build::GraphBuilder;
+use super::implied::{self, Wait};
 use super::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_opt::dependence::{Dependence, common_loops};
+use std::collections::BTreeMap;
 
 /// No pipeline holds more iterations than this.
 const MAX_DISTANCE: u32 = 1024;
@@ -14,6 +16,10 @@ struct Orderer<'g, 'f> {
     gates: FxHashMap<(Value, Scope), Value>,
     forwarded: FxHashMap<Value, Vec<Value>>,
     checked: FxHashMap<Value, Vec<Value>>,
+    /// What must be in order, and whether only for the sake of a port.
+    wanted: Vec<(Dependence, bool)>,
+    /// The arguments that `make_strict` has had.
+    strict: FxHashSet<(Value, Scope, bool)>,
 }
 
 impl GraphBuilder<'_> {
@@ -23,6 +29,8 @@ impl GraphBuilder<'_> {
             gates: FxHashMap::default(),
             forwarded: FxHashMap::default(),
             checked: FxHashMap::default(),
+            wanted: Vec::new(),
+            strict: FxHashSet::default(),
         };
         self.facts.dependences.iter().for_each(|&dependence| orderer.dependence(dependence));
         for (_, accesses) in
@@ -30,15 +38,26 @@ impl GraphBuilder<'_> {
         {
             orderer.share_ports(accesses);
         }
-        self.facts.kernel.all_loops().into_iter().for_each(|id| orderer.limit_concurrency(id));
         for (from, to, takes_turns) in self.strict_pairs() {
-            let forward = Dependence { from, to, carrier: None, unless_distinct: false };
-            orderer.connect(forward, false);
-            if let Some(&id) = common_loops(&self.facts.kernel, from, to).first().filter(|_| takes_turns) {
-                orderer.connect(Dependence { from: to, to: from, carrier: Some((id, 1)), ..forward }, true);
+            orderer.wanted.push((Dependence { from, to, carrier: None, unless_distinct: false }, false));
+            if takes_turns {
+                orderer.hand_back(from, to);
             }
         }
+        orderer.connect_all();
+        self.facts.kernel.all_loops().into_iter().for_each(|id| orderer.limit_concurrency(id));
     }
+}
+
+/// Each pair, in order, whose places differ.
+fn pairs_apart(accesses: &[Value], place: impl Fn(Value) -> Scope) -> Vec<(Value, Value)> {
+    let (runs, mut pairs) = (Vec::from_iter(accesses.chunk_by(|&a, &b| place(a) == place(b))), Vec::new());
+    for (at, later) in runs.iter().enumerate() {
+        let earlier = runs[..at].iter().filter(|earlier| place(earlier[0]) != place(later[0]));
+        let earlier: Vec<Value> = earlier.copied().flatten().copied().collect();
+        pairs.extend(later.iter().flat_map(|&to| earlier.iter().map(move |&from| (from, to))));
+    }
+    pairs
 }
 
 impl Orderer<'_, '_> {
@@ -85,7 +104,14 @@ impl Orderer<'_, '_> {
                 _ => {}
             }
         }
-        self.connect(dependence, false);
+        self.wanted.push((dependence, false));
+    }
+
+    /// Has `first` wait for the `second` of the iteration before.
+    fn hand_back(&mut self, first: Value, second: Value) {
+        let carrier = common_loops(&self.builder.facts.kernel, first, second).next().map(|id| (id, 1));
+        let back = Dependence { from: second, to: first, carrier, unless_distinct: false };
+        self.wanted.extend(carrier.map(|_| (back, true)));
     }
 
     /// Lets an iteration start only once all effects and variables of an earlier one are complete, where a pragma asks.
@@ -121,41 +147,63 @@ impl Orderer<'_, '_> {
     /// All writes to a RAM share one port, and loops outside all others share its read ports, so they take turns.
     fn share_ports(&mut self, accesses: &[Value]) {
         let kernel = &self.builder.facts.kernel;
-        let is_written = accesses.iter().any(|&access| kernel[access].is_store());
+        let (writes, reads): (Vec<Value>, Vec<Value>) = accesses.iter().partition(|&&access| kernel[access].is_store());
+        let mut bodies = BTreeMap::<Scope, Vec<Value>>::new();
+        writes.iter().for_each(|&write| bodies.entry(kernel[write].scope).or_default().push(self.site(write)));
+        self.builder.graph.borrow_mut().port_turns.extend(bodies.into_values());
         let nest = |access: Value| kernel.enclosing(kernel[access].scope).last();
-        for (at, &to) in accesses.iter().enumerate().filter(|_| is_written) {
-            for &from in &accesses[..at] {
-                let forward = Dependence { from, to, carrier: None, unless_distinct: false };
-                if kernel[from].is_store() && kernel[to].is_store() {
-                    if kernel[from].scope == kernel[to].scope {
-                        self.builder.graph.borrow_mut().port_turns.push((self.site(from), self.site(to)));
-                    } else {
-                        self.connect(forward, true);
-                    }
-                    if let Some(&id) = common_loops(kernel, from, to).first() {
-                        self.connect(Dependence { from: to, to: from, carrier: Some((id, 1)), ..forward }, true);
-                    }
-                } else if !kernel[from].is_store() && !kernel[to].is_store() && nest(from) != nest(to) {
-                    self.connect(forward, true);
-                }
+        let in_order = |(from, to)| (Dependence { from, to, carrier: None, unless_distinct: false }, true);
+        for (from, to) in pairs_apart(&writes, |write| kernel[write].scope) {
+            self.wanted.push(in_order((from, to)));
+            self.hand_back(from, to);
+        }
+        if !writes.is_empty() {
+            self.wanted.extend(pairs_apart(&reads, nest).into_iter().map(in_order));
+        }
+    }
+
+    fn connect_all(&mut self) {
+        let (kernel, wanted) = (&self.builder.facts.kernel, std::mem::take(&mut self.wanted));
+        let scope = |Dependence { from, to, carrier, .. }| {
+            carrier.map(|(id, _)| id).or_else(|| common_loops(kernel, from, to).next())
+        };
+        let wait = |&(dependence, _): &(Dependence, bool)| Wait {
+            from: self.site(dependence.from),
+            to: self.site(dependence.to),
+            depth: kernel.enclosing(scope(dependence)).count(),
+            distance: dependence.carrier.map_or(0, |(_, distance)| distance.min(MAX_DISTANCE)),
+            is_optional: dependence.unless_distinct && dependence.carrier.is_some(),
+        };
+        let needed = implied::needed(&wanted.iter().map(wait).collect::<Vec<_>>());
+        for ((dependence, is_for_port), is_needed) in wanted.into_iter().zip(needed) {
+            self.keep_fresh(dependence, scope(dependence));
+            if is_needed {
+                self.connect(dependence, scope(dependence), is_for_port);
             }
         }
     }
 
-    fn connect(&mut self, dependence: Dependence, is_for_port: bool) {
-        let (builder, Dependence { from, to, carrier, unless_distinct }) = (self.builder, dependence);
-        let kernel = &builder.facts.kernel;
-        let scope = carrier.map(|(id, _)| id).or(common_loops(kernel, from, to).first().copied());
-        let is_global = |value: Value, is_store: bool| {
-            builder.facts.group_of.contains_key(&value) && kernel[value].is_store() == is_store
+    /// Keeps the units of global accesses from serving them out of their own buffers.
+    fn keep_fresh(&mut self, Dependence { from, to, unless_distinct, .. }: Dependence, scope: Scope) {
+        let (builder, kernel) = (self.builder, &self.builder.facts.kernel);
+        let mut is_new = |value: Value, is_store: bool| {
+            kernel[value].is_store() == is_store
+                && builder.facts.group_of.contains_key(&value)
+                && self.strict.insert((value, scope, unless_distinct))
         };
-        if is_global(from, true) {
+        // What a load waits for may have changed memory: a store, or a channel call with a fence after it.
+        let (is_store, is_load) = (is_new(from, true), scope.is_some() && is_new(to, false));
+        if is_store {
             self.make_strict(from, scope, unless_distinct, |id| builder.last(id));
         }
-        // What a load waits for may have changed memory: a store, or a channel call with a fence after it.
-        if is_global(to, false) && scope.is_some() {
+        if is_load {
             self.make_strict(to, scope, unless_distinct, |id| builder.first(id));
         }
+    }
+
+    fn connect(&mut self, dependence: Dependence, scope: Scope, is_for_port: bool) {
+        let (builder, Dependence { from, to, carrier, unless_distinct }) = (self.builder, dependence);
+        let kernel = &builder.facts.kernel;
         let (source, sink) = (self.completion(from, scope), self.entry(to, scope));
         match carrier {
             None => builder.order(source, sink),

@@ -230,7 +230,7 @@ pub fn site<'n>(
         .collect();
 
     let lane_bits = plan.facts.kernel[site.calls[0]].width;
-    let has_answer = graph.nodes.values().any(|node| node.kind == Kind::Answer(index));
+    let has_answer = graph.find(Kind::Answer(index)).is_some();
     let answers = has_answer.then(|| {
         new_queue("answers", &vec![lane_bits * lanes as u32; usize::from(lane_bits > 0)], plan.sizes.site_tokens[index])
     });

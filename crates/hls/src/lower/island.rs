@@ -301,7 +301,7 @@ impl<'n> Pipeline<'_, '_, 'n> {
         let (group, ends) = (&facts.groups[unit], &self.frame.memory_units[&unit]);
         net.drive(ends.valid, acts);
         drive_operands(net, &ends.operands, args);
-        if !self.frame.plan.graph.nodes.values().any(|node| node.kind == Kind::Audit(unit)) {
+        if self.frame.plan.graph.find(Kind::Audit(unit)).is_none() {
             let request = Request::new(args, group.lanes.len());
             self.check_bounds(unit, acts, *request.offset, request.predicates);
         }

@@ -204,7 +204,7 @@ fn memory_unit<'n>(
         reserved: in_flight(schedule, schedule.slots[&request].stage),
         tokens: plan.sizes.unit_tokens[unit],
         shape: memory::Shape::of(plan, unit),
-        has_reply: plan.graph.nodes.values().any(|node| node.kind == Kind::Reply(unit)),
+        has_reply: plan.graph.find(Kind::Reply(unit)).is_some(),
     };
     // The unit is built round the operands that are constant.
     let operands: Vec<_> =
@@ -232,11 +232,11 @@ fn build_ram<'n>(
         let mut writes = ports.writes.clone();
         writes.extend(sweep.map(|sweep| sweep.write(net, &spec, std::mem::take(&mut contents))));
         let field = |at: usize| net.one_of(&writes.iter().map(|write| (write[0], write[at])).collect::<Vec<_>>());
+        let enables: Vec<_> = writes.iter().map(|write| write[0]).collect();
+        let write = (!ports.writes.is_empty()).then(|| (net.any(&enables), field(1), field(2)));
         let copy = |(data, reads): &(Expr<'n>, Vec<(Expr<'n>, Expr<'n>)>)| {
             let ram = net.ram(&spec, contents.clone());
-            if !ports.writes.is_empty() {
-                net.write(ram, net.any(&writes.iter().map(|write| write[0]).collect::<Vec<_>>()), field(1), field(2));
-            }
+            write.iter().for_each(|&(enable, index, word)| net.write(ram, enable, index, word));
             net.drive(*data, net.read(ram, net.one_of(reads), net.flag(true)));
             ram
         };

@@ -153,13 +153,24 @@ fn take_turns<'n>(net: &'n Net, wants: &[Expr<'n>], may_move: Expr<'n>) -> Vec<E
     }
     let turn = net.state("turn", wants.len() as u32, 1);
     let turns: Vec<_> = (0..turn.q.width()).map(|unit| turn.q.bit(unit)).collect();
-    let later: Vec<_> = (0..wants.len()).map(|unit| wants[unit] & net.any(&turns[..unit])).collect();
+    let any_before = |flags: &[Expr<'n>]| [vec![net.flag(false)], any_so_far(flags)].concat();
+    let later: Vec<_> = wants.iter().zip(any_before(&turns)).map(|(&wants, is_past)| wants & is_past).collect();
     let first_of = |flags: &[Expr<'n>]| {
-        Expr::concat(&(0..flags.len()).map(|unit| flags[unit] & !net.any(&flags[..unit])).collect::<Vec<_>>())
+        Expr::concat(&flags.iter().zip(any_before(flags)).map(|(&flag, before)| flag & !before).collect::<Vec<_>>())
     };
     let (served, keeps) = (net.state("served", TURN_BITS + 1, 0), (turn.q & Expr::concat(wants)).any());
     let moves = !keeps | served.q.sign();
     served.set_if(may_move, served.q.plus(1).when(!moves));
     turn.set_if(may_move & moves & net.any(wants), net.any(&later).select(first_of(&later), first_of(wants)));
     turns
+}
+
+/// Whether any flag is set, up to and with each. The results share their gates, in a tree.
+fn any_so_far<'n>(flags: &[Expr<'n>]) -> Vec<Expr<'n>> {
+    if flags.len() == 1 {
+        return flags.to_vec();
+    }
+    let (low, high) = flags.split_at(flags.len().next_power_of_two() / 2);
+    let (low, high) = (any_so_far(low), any_so_far(high));
+    low.iter().copied().chain(high.iter().map(|&flag| low[low.len() - 1] | flag)).collect()
 }

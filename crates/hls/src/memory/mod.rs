@@ -1,6 +1,5 @@
 //! Load and store units, and the interconnect that joins them to the memory port.
 
-mod apart;
 mod bursts;
 mod cache;
 mod fetch;
@@ -9,7 +8,6 @@ mod load;
 mod shape;
 mod store;
 
-pub use apart::is_void;
 pub use cache::lines as cache_lines;
 pub use interconnect::Interconnect;
 pub use shape::{Shape, UnitKind};

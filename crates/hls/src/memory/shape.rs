@@ -65,6 +65,6 @@ fn can_wait(plan: &Plan) -> bool {
 }
 
 fn is_always_strict(plan: &Plan, unit: usize) -> bool {
-    let request = plan.graph.nodes.values().find(|node| node.kind == Kind::Request(unit));
+    let request = plan.graph.find(Kind::Request(unit)).map(|request| &plan.graph[request]);
     request.and_then(|request| plan.graph.constant(request.args[1])).is_some_and(|strict| strict.bit(0))
 }

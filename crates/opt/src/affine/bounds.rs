@@ -15,7 +15,7 @@ fn all_ones(width: u32) -> u64 {
 impl Affine<'_> {
     /// The least and the greatest value, where every atom is bounded.
     pub fn range(&self, polynomial: &Polynomial) -> Option<(i64, i64)> {
-        polynomial.0.iter().try_fold((0i64, 0i64), |(low, high), (product, &coefficient)| {
+        polynomial.0.iter().try_fold((0i64, 0i64), |(low, high), &(ref product, coefficient)| {
             let (least, most) =
                 product.iter().try_fold((coefficient.into(), coefficient.into()), |so_far, &atom| {
                     let ((a, b), (c, d)): ((i64, i64), _) = (so_far, self.atom_range(atom)?);

@@ -1,109 +1,19 @@
 //! Offsets as polynomials in loop counters and in values that cannot be seen through.
 
 mod bounds;
+mod polynomial;
 mod residue;
 
+pub use polynomial::{Atom, Polynomial, Product, gcd};
 pub use residue::steady_quotient;
 
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 use sluice_ir::{Operator::*, *};
-use smallvec::SmallVec;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Atom {
-    /// The number of the loop's current iteration, from 0.
-    Iteration(LoopId),
-    /// The value, taken as unsigned.
-    Opaque(Value),
-}
-
-pub type Product = SmallVec<[Atom; 2]>;
-
-/// Coefficients wrap at 32 bits, as offsets do, and are never zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Polynomial(pub BTreeMap<Product, i32>);
 
 /// Larger products are left opaque.
 const MAX_TERMS: usize = 32;
-
-impl Polynomial {
-    pub fn constant(value: i32) -> Self {
-        Self::collect([(Product::new(), value)])
-    }
-
-    pub fn atom(atom: Atom) -> Self {
-        Self::collect([(Product::from_slice(&[atom]), 1)])
-    }
-
-    fn collect(terms: impl IntoIterator<Item = (Product, i32)>) -> Self {
-        let mut sum: BTreeMap<Product, i32> = BTreeMap::new();
-        for (product, coefficient) in terms {
-            let entry = sum.entry(product).or_default();
-            *entry = entry.wrapping_add(coefficient);
-        }
-        sum.retain(|_, coefficient| *coefficient != 0);
-        Self(sum)
-    }
-
-    pub fn plus(&self, other: &Self, factor: i32) -> Self {
-        let scaled = other.0.iter().map(|(product, coefficient)| (product.clone(), coefficient.wrapping_mul(factor)));
-        Self::collect(self.0.clone().into_iter().chain(scaled))
-    }
-
-    pub fn times(&self, other: &Self) -> Self {
-        Self::collect(self.0.iter().flat_map(|(left, a)| {
-            other.0.iter().map(move |(right, b)| {
-                let mut product: Product = left.iter().chain(right).copied().collect();
-                product.sort();
-                (product, a.wrapping_mul(*b))
-            })
-        }))
-    }
-
-    pub fn constant_term(&self) -> i32 {
-        self.0.get(&Product::new()).copied().unwrap_or(0)
-    }
-
-    pub fn as_constant(&self) -> Option<i32> {
-        self.0.keys().all(|product| product.is_empty()).then(|| self.constant_term())
-    }
-
-    /// The terms with an atom that is `wanted`, and the others.
-    pub fn partition(&self, wanted: impl Fn(Atom) -> bool) -> (Self, Self) {
-        let (with, without) =
-            self.0.clone().into_iter().partition(|(product, _)| product.iter().any(|&atom| wanted(atom)));
-        (Self(with), Self(without))
-    }
-
-    pub fn without_constant(&self) -> Self {
-        self.partition(|_| true).0
-    }
-
-    /// The factor of `atom`, and the terms without it.
-    pub fn factor_out(&self, atom: Atom) -> (Self, Self) {
-        let (with, without) = self.partition(|other| other == atom);
-        let divided = with.0.into_iter().map(|(mut product, coefficient)| {
-            product.remove(product.iter().position(|&other| other == atom).unwrap_or(0));
-            (product, coefficient)
-        });
-        (Self::collect(divided), without)
-    }
-
-    /// The greatest common divisor of the variable terms' coefficients; 0 if there are none.
-    pub fn granularity(&self) -> u32 {
-        self.0
-            .iter()
-            .filter(|(product, _)| !product.is_empty())
-            .fold(0, |divisor, (_, coefficient)| gcd(divisor, coefficient.unsigned_abs()))
-    }
-}
-
-pub fn gcd(a: u32, b: u32) -> u32 {
-    if b == 0 { a } else { gcd(b, a % b) }
-}
 
 pub struct Affine<'k> {
     pub kernel: &'k Kernel,
@@ -209,7 +119,7 @@ impl<'k> Affine<'k> {
                 .unwrap_or(0) as u32,
             Atom::Iteration(_) => 0,
         };
-        let term = |(product, coefficient): (&Product, &i32)| {
+        let term = |(product, coefficient): &(Product, i32)| {
             coefficient.trailing_zeros() + product.iter().map(zeros).sum::<u32>()
         };
         1 << polynomial.0.iter().map(term).fold(30, u32::min)

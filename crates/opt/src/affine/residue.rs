@@ -35,8 +35,7 @@ impl Affine<'_> {
 
     /// For a residue that is a value with some bits flipped: that value's residue, and the bits.
     pub fn flipped(&self, residue: &Polynomial, modulus: u32) -> Option<(Polynomial, u32)> {
-        let (product, _) = residue.0.first_key_value().filter(|&(_, &factor)| residue.0.len() == 1 && factor == 1)?;
-        let [Atom::Opaque(value)] = product[..] else { return None };
+        let (Atom::Opaque(value), 1) = residue.as_multiple()? else { return None };
         let [source, bits] = self.kernel.operands(value, Xor).filter(|_| self.holds_residue(value, modulus))?;
         let bits = (self.kernel.constant_u64(bits)? % u64::from(modulus)) as u32;
         Some((self.residue(&self.of(source), modulus), bits))

@@ -87,7 +87,7 @@ fn strides(usage: &Usage) -> BTreeSet<u32> {
     for family in &usage.families {
         let apart = family.constants.iter().map(|constant| constant.abs_diff(family.constants[0]) as u32);
         strides.insert(apart.fold(0, gcd));
-        strides.extend(family.variable.0.values().map(|factor| factor.unsigned_abs()));
+        strides.extend(family.variable.coefficients().map(i32::unsigned_abs));
     }
     strides.retain(|&stride| stride > 0 && stride < usage.memory.bytes && stride % usage.word == 0);
     strides

@@ -132,7 +132,7 @@ impl<'a> Usage<'a> {
             let starts: BTreeSet<i64> = members.iter().map(|&(_, constant)| constant).collect();
             let is_subscript = |&(family, constant): &(usize, i64)| {
                 let Family { variable, constants, .. } = &self.families[family];
-                variable.0.values().all(|&step| 0 < step && i64::from(step) < stride)
+                variable.coefficients().all(|step| 0 < step && i64::from(step) < stride)
                     && constants.iter().all(|&own| own == constant)
             };
             if starts.into_iter().eq((0..rows).map(|row| row * stride)) && members.iter().all(is_subscript) {

@@ -62,7 +62,7 @@ pub fn can_shift(kernel: &Kernel, access: Access) -> bool {
         Space::Lasting(initial) => !kernel.signature.is_ndrange && initial.iter().all(|&byte| byte == 0),
         _ => false,
     };
-    suits && !access.ordered
+    suits && !access.ordered && kernel.memories[access.memory].attributes.get("register").is_none()
 }
 
 /// The words that an access goes through: the first, and a step and count for each loop, innermost first.

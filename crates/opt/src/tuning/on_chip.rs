@@ -32,7 +32,7 @@ pub fn extent(affine: &Affine, buffer: MemoryId) -> Option<Extent> {
         let loops = || kernel.enclosing(kernel[load].scope);
         let is_taken = |value: Value| kernel.constant_u64(kernel[value].args[0]) == Some(1);
         let is_around = |id: LoopId| loops().any(|around| around == id);
-        let is_linear = offset.0.keys().all(|product| match product[..] {
+        let is_linear = offset.products().all(|product| match product[..] {
             [] => true,
             [Atom::Iteration(id)] => is_around(id),
             _ => false,

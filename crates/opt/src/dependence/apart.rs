@@ -1,25 +1,34 @@
 //! Dependences between global accesses that cannot hold. Each one kept would make a store wait for memory.
 
+use crate::affine::{Affine, Atom, Polynomial};
+use cranelift_entity::SecondaryMap;
 use sluice_ir::*;
-use sluice_opt::affine::{Affine, Atom, Polynomial};
-use sluice_opt::dependence::Dependence;
 
-pub fn is_void(affine: &Affine, &Dependence { from, to, carrier, unless_distinct }: &Dependence) -> bool {
-    let kernel = affine.kernel;
-    let is_global = kernel[from].access().is_some_and(|access| kernel.memories[access.memory].is_global());
-    is_global
-        && kernel[from].scope == kernel[to].scope
-        && (carrier.is_none() && are_exclusive(kernel, from, to)
-            || !unless_distinct && rows_differ(affine, from, to) == Some(true))
+/// For each global access, the conditions that must be set for it to happen, and those that must be clear.
+pub struct Branches(SecondaryMap<Value, [Vec<Value>; 2]>);
+
+impl Branches {
+    pub fn of(kernel: &Kernel, accesses: &[Value]) -> Self {
+        let conditions = |&access: &Value| {
+            let mut set = kernel.conjuncts(kernel[access].args[0]);
+            let clear = set.iter().filter_map(|&term| kernel.operands::<1>(term, Operator::Not)).flatten().collect();
+            set.sort_unstable();
+            (access, [set, clear])
+        };
+        Self(accesses.iter().map(conditions).collect())
+    }
+
+    /// Whether they are on branches of which an iteration takes at most one.
+    pub fn are_exclusive(&self, kernel: &Kernel, a: Value, b: Value) -> bool {
+        let denies = |a: Value, b: Value| self.0[a][1].iter().any(|clear| self.0[b][0].binary_search(clear).is_ok());
+        kernel[a].scope == kernel[b].scope && (denies(a, b) || denies(b, a))
+    }
 }
 
-/// Whether they are on branches of which an iteration takes at most one.
-fn are_exclusive(kernel: &Kernel, a: Value, b: Value) -> bool {
-    let [first, second] = [a, b].map(|access| kernel.conjuncts(kernel[access].args[0]));
-    let denies = |terms: &[Value], others: &[Value]| {
-        terms.iter().filter_map(|&term| kernel.operands(term, Operator::Not)).any(|[denied]| others.contains(&denied))
-    };
-    denies(&first, &second) || denies(&second, &first)
+pub fn are_in_other_rows(affine: &Affine, from: Value, to: Value) -> bool {
+    let kernel = affine.kernel;
+    let is_global = kernel[from].access().is_some_and(|access| kernel.memories[access.memory].is_global());
+    is_global && kernel[from].scope == kernel[to].scope && rows_differ(affine, from, to) == Some(true)
 }
 
 /// Whether their loop walks along rows of a width that is known only at launch, and they are never in the same row, as
@@ -35,12 +44,11 @@ fn rows_differ(affine: &Affine, from: Value, to: Value) -> Option<bool> {
     // The loop repeats `width` less some number of times, where `width` is a multiple of one launch constant.
     let repeats = affine.of(kernel.repeats(id)?);
     let width = repeats.without_constant();
-    let (product, &factor) = width.0.first_key_value().filter(|_| width.0.len() == 1)?;
-    let [unknown] = product[..] else { return None };
+    let (unknown, factor) = width.as_multiple()?;
     let row_bytes = step * i64::from(factor);
     let in_rows = |bytes: &Polynomial| {
         let (multiple, rest) = bytes.factor_out(unknown);
-        let divides = multiple.0.values().all(|&coefficient| i64::from(coefficient) % row_bytes == 0);
+        let divides = multiple.coefficients().all(|coefficient| i64::from(coefficient) % row_bytes == 0);
         (divides && rest.0.is_empty() && !varies(unknown)).then_some(multiple)
     };
 

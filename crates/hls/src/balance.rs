@@ -10,7 +10,7 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sluice_ir::*;
 use sluice_netlist::Implementation;
 use std::cmp::Reverse;
@@ -100,7 +100,8 @@ fn draw_together(streams: &Streams, earliest: &[i64], root: NodeIndex, starts: &
 fn streams(plans: &[Plan], program: &Program) -> Streams {
     let mut ends: SecondaryMap<ChannelId, [Vec<End>; 2]> = SecondaryMap::new();
     for (kernel, plan) in plans.iter().enumerate() {
-        for (value, node) in &plan.graph.nodes {
+        let outer: FxHashSet<Scope> = plan.facts.kernel.loops.values().map(|info| info.parent).collect();
+        for (value, node) in plan.graph.nodes.iter().filter(|(_, node)| !outer.contains(&node.scope)) {
             let (Kind::Call(site) | Kind::Take(site) | Kind::Answer(site), Some(id)) = (&node.kind, node.scope) else {
                 continue;
             };
@@ -133,10 +134,9 @@ fn streams(plans: &[Plan], program: &Program) -> Streams {
     streams
 }
 
-/// Whether the site moves one word in every iteration of an innermost loop.
+/// Whether the site moves one word in every iteration.
 fn is_steady(plan: &Plan, End { id, site, .. }: End) -> bool {
     let (kernel, site) = (&plan.facts.kernel, &plan.facts.sites[site]);
-    let is_innermost = kernel.loops[id].body.iter().all(|&value| !matches!(kernel[value].op, Op::Loop(_)));
     let is_fixed = |predicate: Value| kernel.constant(predicate).is_some() || kernel[predicate].scope != Some(id);
-    site.call.blocks && is_innermost && matches!(site.calls[..], [call] if is_fixed(kernel[call].args[0]))
+    site.call.blocks && matches!(site.calls[..], [call] if is_fixed(kernel[call].args[0]))
 }

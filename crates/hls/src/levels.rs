@@ -21,17 +21,14 @@ struct Edge {
 
 pub fn assign(graph: &Dataflow, facts: &Facts, strategies: &Strategies) -> Levels {
     let (edges, wishes) = (edges(graph, facts), wishes(graph, strategies));
-    let mut cycles = DiGraph::<(), ()>::new();
-    let ids: Vec<_> = graph.nodes.keys().map(|_| cycles.add_node(())).collect();
-    cycles.extend_with_edges(edges.iter().chain(&wishes).map(|edge| (ids[edge.from.index()], ids[edge.to.index()])));
-    let mut component = vec![0; ids.len()];
-    for (number, members) in kosaraju_scc(&cycles).into_iter().enumerate() {
+    let mut component = vec![0; graph.nodes.len()];
+    for (number, members) in components(graph, edges.iter().chain(&wishes)).enumerate() {
         members.iter().for_each(|member| component[member.index()] = number);
     }
     let is_inner = |edge: &Edge| component[edge.from.index()] == component[edge.to.index()];
 
     // A wish fails where a wait lies on the way back round to it.
-    let depth = relax(Levels::new(), &edges.iter().copied().filter(is_inner).collect::<Vec<_>>());
+    let depth = relax(graph, Levels::new(), &edges.iter().copied().filter(is_inner).collect::<Vec<_>>());
     let (granted, refused): (Vec<Edge>, Vec<Edge>) =
         wishes.iter().partition(|wish| !is_inner(wish) || depth[wish.from] <= depth[wish.to]);
 
@@ -51,7 +48,7 @@ pub fn assign(graph: &Dataflow, facts: &Facts, strategies: &Strategies) -> Level
             floor[source] = floor[source].max(u32::from(graph[source].scope.is_some_and(|id| !strategies[id].is_ring)));
         }
     }
-    let mut levels = relax(floor, &[edges, granted].concat());
+    let mut levels = relax(graph, floor, &[edges, granted].concat());
 
     let mut top: FxHashMap<Scope, u32> = FxHashMap::default();
     graph.nodes.iter().for_each(|(value, node)| {
@@ -112,19 +109,24 @@ fn wishes(graph: &Dataflow, strategies: &Strategies) -> Vec<Edge> {
     wishes
 }
 
+/// The strongly connected components, each after those that have an edge to it.
+fn components<'e>(graph: &Dataflow, edges: impl Iterator<Item = &'e Edge>) -> impl Iterator<Item = Vec<Value>> {
+    let mut cycles = DiGraph::<(), ()>::new();
+    let ids: Vec<_> = graph.nodes.keys().map(|_| cycles.add_node(())).collect();
+    cycles.extend_with_edges(edges.map(|edge| (ids[edge.from.index()], ids[edge.to.index()])));
+    kosaraju_scc(&cycles).into_iter().rev().map(|members| members.iter().map(|it| Value::new(it.index())).collect())
+}
+
 /// The least levels at or above `levels` that satisfy the edges, which have no cycle that climbs.
-fn relax(mut levels: Levels, edges: &[Edge]) -> Levels {
-    let mut leaving: SecondaryMap<Value, Vec<Edge>> = SecondaryMap::new();
-    edges.iter().for_each(|edge| leaving[edge.from].push(*edge));
-    let mut pending: std::collections::BTreeSet<Value> = edges.iter().map(|edge| edge.from).collect();
-    while let Some(from) = pending.pop_first() {
-        for edge in &leaving[from] {
-            if levels[edge.to] < levels[from] + edge.step {
-                levels[edge.to] = levels[from] + edge.step;
-                assert!(levels[edge.to] as usize <= edges.len() + 1, "the dataflow graph has a cycle");
-                pending.insert(edge.to);
-            }
-        }
+fn relax(graph: &Dataflow, mut levels: Levels, edges: &[Edge]) -> Levels {
+    let mut entering: SecondaryMap<Value, Vec<Edge>> = SecondaryMap::new();
+    edges.iter().for_each(|edge| entering[edge.to].push(*edge));
+    for members in components(graph, edges.iter()) {
+        let least =
+            |&node: &Value| entering[node].iter().map(|it| levels[it.from] + it.step).fold(levels[node], u32::max);
+        let level = members.iter().map(least).max().unwrap_or(0);
+        members.into_iter().for_each(|member| levels[member] = level);
     }
+    assert!(edges.iter().all(|it| levels[it.to] >= levels[it.from] + it.step), "the dataflow graph has a cycle");
     levels
 }

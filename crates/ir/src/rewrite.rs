@@ -19,6 +19,7 @@ pub struct Rewriter<'a> {
     pub old: &'a Kernel,
     pub new: &'a Builder,
     live: SecondaryMap<Value, bool>,
+    results: SecondaryMap<LoopId, Vec<Value>>,
     map: SecondaryMap<Value, Option<Value>>,
     /// Joins the predicate of whatever is copied into the current body, as when a loop's body leaves its loop.
     pub guard: Expr<'a>,
@@ -36,7 +37,13 @@ impl Kernel {
             kernel.promoted.clone_from(&self.promoted);
         }
         let (live, guard) = (self.liveness(), new.flag(true));
-        body(&mut Rewriter { old: self, new: &new, live, map: SecondaryMap::new(), guard, outer_guards: Vec::new() });
+        let (mut results, map) = (SecondaryMap::<_, Vec<_>>::new(), SecondaryMap::new());
+        for (value, inst) in self.insts.iter().filter(|&(value, _)| live[value]) {
+            if let Op::Result(id) = inst.op {
+                results[id].push(value);
+            }
+        }
+        body(&mut Rewriter { old: self, new: &new, live, results, map, guard, outer_guards: Vec::new() });
         new.finish()
     }
 
@@ -73,6 +80,11 @@ impl Kernel {
 }
 
 impl<'a> Rewriter<'a> {
+    /// The live `Result`s of an old loop.
+    pub fn results(&self, id: LoopId) -> &[Value] {
+        &self.results[id]
+    }
+
     pub fn is_live(&self, old: Value) -> bool {
         self.live[old]
     }

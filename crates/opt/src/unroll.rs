@@ -171,11 +171,7 @@ impl Unroll {
         all_run: bool,
     ) -> (Expr<'a>, Vec<Expr<'a>>) {
         let kernel = rewriter.old;
-        let siblings = kernel.body_of(kernel.loops[id].parent).iter();
-        let escaping: Vec<Value> = siblings
-            .filter(|&&value| kernel[value].op == Op::Result(id) && rewriter.is_live(value))
-            .map(|&value| kernel[value].args[0])
-            .collect();
+        let escaping: Vec<Value> = rewriter.results(id).iter().map(|&result| kernel[result].args[0]).collect();
         let (carried, again) = (rewriter.carried(id), kernel[kernel.loop_inst(id)].args[1]);
         let (entered, mut runs, mut results, mut next) =
             (rewriter.guard, rewriter.new.flag(true), Vec::new(), Vec::new());

@@ -7,6 +7,7 @@
 use super::build::GraphBuilder;
 use super::*;
 use crate::sites::{Site, uses_channels};
+use std::collections::BTreeMap;
 
 impl GraphBuilder<'_> {
     pub(super) fn channel_call(&self, value: Value) -> Expr<'_> {
@@ -100,54 +101,66 @@ impl GraphBuilder<'_> {
         }
     }
 
-    /// The pairs of calls and accesses where the second starts only once the first is complete, each with whether that
-    /// also holds the other way round for the next iteration.
+    /// Pairs of calls and accesses where the second starts only once the first is complete, each with whether that also
+    /// holds the other way round for the next iteration. Those that follow from others may be left out.
     pub(super) fn strict_pairs(&self) -> Vec<(Value, Value, bool)> {
-        let (kernel, mut pairs) = (&self.facts.kernel, Vec::new());
-        let mut leaders: Vec<Value> = self.facts.sites.iter().map(|site| site.leader()).collect();
-        leaders.sort();
-        let mut ends = FxHashMap::<_, Vec<Value>>::default();
-        for &later in &leaders {
-            let end = (kernel[later].channel_call().map(|call| call.channel), matches!(kernel[later].op, Op::Send(_)));
-            let same_end = ends.entry(end).or_default();
-            pairs.extend(same_end.iter().map(|&earlier| (earlier, later, true)));
-            same_end.push(later);
+        let mut pairs = self.pairs_on_one_end();
+        let (kernel, handing_over) = (&self.facts.kernel, self.facts.kernel.handing_over());
+        for scope in kernel.all_loops().into_iter().map(Some).chain([None]).filter(|_| !self.facts.sites.is_empty()) {
+            self.add_fenced_pairs(scope, handing_over.contains(&scope), &mut pairs);
         }
-        let handing_over = kernel.handing_over();
-        for scope in kernel.all_loops().into_iter().map(Some).chain([None]).filter(|_| !leaders.is_empty()) {
-            let is_handed_over =
-                |value: Value| handing_over.contains(&scope) && kernel[value].access().is_some_and(|it| it.ordered);
-            let (mut before, mut since): (Vec<Value>, Vec<Value>) = (Vec::new(), Vec::new());
-            for &value in kernel.body_of(scope) {
-                let inside = if let Op::Loop(id) = kernel[value].op { kernel.walk(Some(id)) } else { vec![value] };
-                let is_call = |value: &Value| leaders.binary_search(value).is_ok();
-                if kernel[value].is_fence() {
-                    before.append(&mut since);
-                }
-                let ordered: Vec<Value> = inside
-                    .into_iter()
-                    .filter(|value| {
-                        is_call(value)
-                            || self
-                                .facts
-                                .group_of
-                                .get(value)
-                                .is_some_and(|&group| self.facts.groups[group].leader().access == *value)
-                    })
-                    .collect();
-                for &later in &ordered {
-                    let in_turn = if scope.is_none() && is_call(&later) { &since[..] } else { &[] };
-                    let in_turn = in_turn.iter().filter(|earlier| is_call(earlier));
-                    let fenced = before.iter().filter(|earlier| is_call(earlier) || is_call(&later));
-                    pairs.extend(
-                        fenced
-                            .chain(in_turn)
-                            .map(|&earlier| (earlier, later, is_handed_over(earlier) || is_handed_over(later))),
-                    );
-                }
-                since.extend(ordered);
+        pairs
+    }
+
+    fn pairs_on_one_end(&self) -> Vec<(Value, Value, bool)> {
+        let (kernel, mut pairs) = (&self.facts.kernel, Vec::new());
+        let mut ends = BTreeMap::<_, Vec<Value>>::new();
+        for site in &self.facts.sites {
+            ends.entry((site.call.channel, site.is_send)).or_default().push(site.leader());
+        }
+        for mut calls in ends.into_values() {
+            calls.sort();
+            // Those that follow each other in one body are a chain, of which the rest need only know the ends.
+            let mut outermost = Vec::new();
+            for chain in calls.chunk_by(|&a, &b| kernel[a].scope == kernel[b].scope) {
+                pairs.extend(chain.windows(2).map(|pair| (pair[0], pair[1], false)));
+                outermost.extend([chain[0], chain[chain.len() - 1]]);
+            }
+            outermost.dedup();
+            for (at, &later) in outermost.iter().enumerate() {
+                pairs.extend(outermost[..at].iter().map(|&earlier| (earlier, later, true)));
             }
         }
         pairs
+    }
+
+    fn add_fenced_pairs(&self, scope: Scope, hands_over: bool, pairs: &mut Vec<(Value, Value, bool)>) {
+        let (facts, kernel) = (self.facts, &self.facts.kernel);
+        let is_call = |value: &Value| facts.site_of.get(value).is_some_and(|&at| facts.sites[at].leader() == *value);
+        let is_access =
+            |value: &Value| facts.group_of.get(value).is_some_and(|&at| facts.groups[at].leader().access == *value);
+        let is_handed_over = |value: Value| hands_over && kernel[value].access().is_some_and(|it| it.ordered);
+        // What came before the last fence and since, and outside all loops, the latest calls.
+        let (mut before, mut since, mut in_turn) = (Vec::<Value>::new(), Vec::new(), Vec::new());
+        for &value in kernel.body_of(scope) {
+            if kernel[value].is_fence() {
+                // A call has waited for all before it.
+                if since.iter().any(is_call) && !hands_over {
+                    before.clear();
+                }
+                before.append(&mut since);
+            }
+            let mut inside = if let Op::Loop(id) = kernel[value].op { kernel.walk(Some(id)) } else { vec![value] };
+            inside.retain(|value| is_call(value) || is_access(value));
+            for &later in &inside {
+                let fenced = before.iter().filter(|earlier| is_call(earlier) || is_call(&later));
+                pairs.extend(fenced.map(|&earlier| (earlier, later, is_handed_over(earlier) || is_handed_over(later))));
+                pairs.extend(in_turn.iter().filter(|_| is_call(&later)).map(|&earlier| (earlier, later, false)));
+            }
+            if scope.is_none() && inside.iter().any(is_call) {
+                in_turn = inside.iter().copied().filter(is_call).collect();
+            }
+            since.extend(inside);
+        }
     }
 }

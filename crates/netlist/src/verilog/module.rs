@@ -14,10 +14,13 @@ const NO_INFERRED_RAM: &str = r#"(* altera_attribute = "-name AUTO_SHIFT_REGISTE
 /// Synthesis would otherwise merge the registers that spread the reset. Quartus reads the first, and Yosys the second.
 const NO_MERGE: [&str; 2] = ["(* dont_merge *) ", "(* keep *) "];
 
+const INSTANCE_PREFIX: &str = "u_";
+
 pub struct ModuleWriter<'a> {
     design: &'a Hierarchy<'a>,
     netlist: &'a Netlist,
     module: ModuleId,
+    /// The names that an instance's could clash with.
     taken: Names,
     names: FxHashMap<Value, String>,
     lines: Vec<String>,
@@ -74,9 +77,12 @@ impl<'a> ModuleWriter<'a> {
 
     fn introduce(&mut self, value: Value) -> String {
         let name = signal_name(self.netlist, value);
-        self.taken.unique(&name);
-        self.names.insert(value, name.clone());
-        format!("{}{name}", range(self.netlist.cells[value].width))
+        if name.starts_with(INSTANCE_PREFIX) {
+            self.taken.unique(&name);
+        }
+        let declared = range(self.netlist.cells[value].width) + &name;
+        self.names.insert(value, name);
+        declared
     }
 
     fn is_clocked(&self, value: Value) -> bool {
@@ -233,6 +239,7 @@ impl<'a> ModuleWriter<'a> {
     }
 
     fn statements(&mut self) {
+        let mut places = FxHashMap::default();
         for &value in &self.design.cells[self.module] {
             let cell = &self.netlist.cells[value];
             let name = self.names.get(&value).cloned().unwrap_or_default();
@@ -275,7 +282,8 @@ impl<'a> ModuleWriter<'a> {
                     )
                 }
             };
-            self.lines.push(statement + &self.place(cell.pos));
+            let place: &String = places.entry(cell.pos).or_insert_with(|| self.place(cell.pos));
+            self.lines.push(statement + place);
         }
         for (name, value) in self.netlist.outputs.iter().filter(|_| self.module == top()) {
             self.lines.push(format!("assign {name} = {};", self.operand(*value)));
@@ -286,7 +294,7 @@ impl<'a> ModuleWriter<'a> {
         let port = |(value, named)| format!(",\n    .{}({})", signal_name(self.netlist, named), self.names[&value]);
         let ports: String = self.design.ports(child).into_iter().map(port).collect();
         let reset = self.netlist.modules[child].late_reset.map_or("reset", |register| &self.names[&register]);
-        let name = self.taken.unique(&format!("u_{}", self.netlist.modules[child].name));
+        let name = self.taken.unique(&format!("{INSTANCE_PREFIX}{}", self.netlist.modules[child].name));
         let unit = self.netlist.modules[child].compute_unit.as_ref();
         let mark = unit.map_or(String::new(), |(kernel, id)| format!(" // Compute unit {id:?} of {}", comment(kernel)));
         self.lines.push(format!(

@@ -107,11 +107,7 @@ impl Narrow {
         }
         rewriter.body(self, Some(id));
         carried.iter().for_each(|&(old, new)| ir.set_next(new, rewriter.get(kernel[old].args[1]).resize(new.width())));
-        for &result in kernel
-            .body_of(kernel.loops[id].parent)
-            .iter()
-            .filter(|&&result| kernel[result].op == Op::Result(id) && rewriter.is_live(result))
-        {
+        for &result in rewriter.results(id) {
             self.results.insert(result, rewriter.get(kernel[result].args[0]).resize(self.shape(result).0).value);
         }
         let args = rewriter.args(value);

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 /// A counter of an inner loop is recomputed only if its runs have this many iterations, which makes its context rare.
 const MIN_TRIPS_TO_RECOMPUTE: u64 = 8;
 /// A longer chain of operators, such as the exit tests of an unrolled loop, is cheaper to send.
-const MAX_DEPTH_TO_RECOMPUTE: u32 = 24;
+const MAX_DEPTH_TO_RECOMPUTE: u32 = 32;
 
 /// A pipeline with a fixed schedule. It admits a token when its inputs are there and its outputs have room.
 #[derive(Default)]

@@ -135,9 +135,9 @@ impl Sizer<'_> {
     fn set_starts(&self, sizes: &mut Sizes) {
         sizes.start = vec![0; self.partition.islands.len()];
         let mut order = self.partition.forward_order(self.graph);
-        for least in [Self::earliest, Self::needed, Self::earliest] {
+        for start in [Self::earliest, Self::needed] {
             for &index in &order {
-                sizes.start[index] = sizes.start[index].max(least(self, index, sizes).unwrap_or(0));
+                sizes.start[index] = start(self, index, sizes).unwrap_or(sizes.start[index]);
             }
             order.reverse();
         }
@@ -147,19 +147,21 @@ impl Sizer<'_> {
     fn earliest(&self, index: usize, sizes: &Sizes) -> Option<u64> {
         let island = &self.partition.islands[index];
         let links = island.inputs.iter().filter_map(|&link| self.arrival(&self.partition.links[link], sizes));
-        let replies = island.members.iter().filter_map(|&node| {
-            let latency = match self.graph[node].kind {
-                Kind::Answer(site) => 1 + self.facts.sites[site].calls.len() as u64,
-                Kind::Reply(unit) if self.facts.groups[unit].is_store => STORE_LATENCY,
-                Kind::Reply(_) => u64::from(self.board.memory.latency) + LOAD_OVERHEAD,
-                _ => return None,
-            };
-            Some(self.time(self.graph[node].after[0], sizes) + latency)
-        });
-        links.chain(replies).max()
+        links.chain(island.members.iter().filter_map(|&node| self.reply_time(node, sizes))).max()
     }
 
-    /// A gate is needed only when the access that it holds back is ready, which may be long after it could open.
+    fn reply_time(&self, node: Value, sizes: &Sizes) -> Option<u64> {
+        let latency = match self.graph[node].kind {
+            Kind::Answer(site) => 1 + self.facts.sites[site].calls.len() as u64,
+            Kind::Reply(unit) if self.facts.groups[unit].is_store => STORE_LATENCY,
+            Kind::Reply(_) => u64::from(self.board.memory.latency) + LOAD_OVERHEAD,
+            _ => return None,
+        };
+        Some(self.time(self.graph[node].after[0], sizes) + latency)
+    }
+
+    /// A gate is needed only when the access that it holds back is ready, which may be long after it could open. Its
+    /// island can wait for as long as that delays no other.
     fn needed(&self, index: usize, sizes: &Sizes) -> Option<u64> {
         let island = &self.partition.islands[index];
         let outputs = || island.outputs.iter().map(|&link| &self.partition.links[link]);
@@ -168,9 +170,15 @@ impl Sizer<'_> {
             Kind::Import(_) => enters && island.level > 0 && self.graph[node].width == 0,
             ref kind => *kind == Kind::Gate,
         });
-        let latest =
-            |link: &Link| Some(sizes.start[link.to].saturating_sub(self.arrival(link, sizes)? - sizes.start[index]));
-        outputs().filter(|_| has_gate).filter_map(latest).min()
+        let replies = island.members.iter().filter_map(|&node| match self.graph[node].kind {
+            Kind::Request(unit) => self.graph.find(Kind::Reply(unit)),
+            Kind::Call(site) => self.graph.find(Kind::Answer(site)),
+            _ => None,
+        });
+        let replied = replies.filter_map(|it| Some((self.partition.home(self.graph, it), self.reply_time(it, sizes)?)));
+        let sent = outputs().filter_map(|link| Some((link.to, self.arrival(link, sizes)?)));
+        let slack = has_gate.then(|| sent.chain(replied).map(|(to, arrival)| sizes.start[to] - arrival).min())??;
+        Some(sizes.start[index] + slack)
     }
 
     /// The calls that a send holds while its loop's later sends are computed, so that a reader of both is not starved.

@@ -138,6 +138,10 @@ fn stop_when_output_fails() {
     }));
 }
 
+/// A large build spends a third of its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     stop_when_output_fails();
     let outcome =

@@ -10,17 +10,27 @@ use sluice_ir::*;
 
 /// Cycles from a push to the first stage of the island that takes it, allowing for a block RAM.
 const HOP: u64 = 4;
-/// What a load unit adds to the memory's latency: gathering a burst, the interconnect, and its own stages.
-const LOAD_OVERHEAD: u64 = crate::memory::MAX_BURST_AGE + 24;
-/// From a store's request to its reply, when the reply must wait for memory.
-const STORE_LATENCY: u64 = 14;
+/// The longest that a unit takes, which queues must cover: it gathers a burst, and others may be ahead at the port.
+const BUSY: Overheads = Overheads { load: crate::memory::MAX_BURST_AGE + 24, store: 14 };
+/// What it takes for an access that the next iteration waits for, and so is alone.
+const ALONE: Overheads = Overheads { load: 15, store: 10 };
 /// Entries beyond those in flight that keep a queue streaming.
 const SLACK: u64 = 3;
 pub const MAX_DEPTH: u64 = 2048;
 
+#[derive(Clone, Copy)]
+struct Overheads {
+    /// What a load unit adds to the memory's latency.
+    load: u64,
+    /// From a store's request to its reply, when the reply must wait for memory.
+    store: u64,
+}
+
 pub struct Sizes {
     /// The cycle at which each island admits its first token, if nothing stalls.
     pub start: Vec<u64>,
+    /// The same for a token that has memory to itself.
+    start_alone: Vec<u64>,
     /// The least cycles between tokens of each loop, counting its inner loops.
     pub pace: SecondaryMap<LoopId, u64>,
     pub depths: Vec<u32>,
@@ -50,6 +60,7 @@ impl Sizer<'_> {
     pub fn sizes(&self) -> Sizes {
         let mut sizes = Sizes {
             start: Vec::new(),
+            start_alone: Vec::new(),
             pace: SecondaryMap::with_default(1),
             depths: Vec::new(),
             unit_tokens: Vec::new(),
@@ -57,7 +68,9 @@ impl Sizer<'_> {
             site_leads: vec![0; self.facts.sites.len()],
         };
         self.set_paces(&mut sizes, false);
-        self.set_starts(&mut sizes);
+        self.set_starts(&mut sizes, ALONE);
+        sizes.start_alone = std::mem::take(&mut sizes.start);
+        self.set_starts(&mut sizes, BUSY);
         self.set_paces(&mut sizes, true);
         sizes.depths = self.partition.links.iter().map(|link| self.depth(link, &sizes)).collect();
         sizes.unit_tokens = vec![1; self.facts.groups.len()];
@@ -75,16 +88,20 @@ impl Sizer<'_> {
 
     /// When a node first acts in its own island.
     pub fn time(&self, node: Value, sizes: &Sizes) -> u64 {
+        self.time_from(node, &sizes.start)
+    }
+
+    fn time_from(&self, node: Value, starts: &[u64]) -> u64 {
         let island = match self.graph[node].kind {
             Kind::Send(link) => self.partition.links[link].from,
             _ => self.partition.home(self.graph, node),
         };
-        sizes.start[island] + 1 + u64::from(self.schedules[island].slots[&node].stage)
+        starts[island] + 1 + u64::from(self.schedules[island].slots[&node].stage)
     }
 
     /// The cycles between tokens that a link against their flow allows.
     pub fn round_trip(&self, link: &Link, sizes: &Sizes) -> Option<u64> {
-        let cycles = (self.time(link.send, sizes) + 1).saturating_sub(sizes.start[link.to]);
+        let cycles = (self.time_from(link.send, &sizes.start_alone) + 1).saturating_sub(sizes.start_alone[link.to]);
         match link.flow {
             Flow::Back if self.partition.islands[link.to].scope.is_some_and(|id| !self.strategies[id].is_ring) => {
                 Some(cycles)
@@ -98,7 +115,7 @@ impl Sizer<'_> {
     pub fn exit_wait(&self, id: LoopId, sizes: &Sizes) -> Option<u64> {
         let (exit, head) = (self.graph.controls[id].exit?, self.partition.find(Some(id), 0)?);
         (!self.strategies[id].runs_ahead && !crate::plan::speculates(self.graph, self.partition, head))
-            .then(|| self.time(exit, sizes) + 1 - sizes.start[head])
+            .then(|| self.time_from(exit, &sizes.start_alone) + 1 - sizes.start_alone[head])
     }
 
     fn set_paces(&self, sizes: &mut Sizes, with_round_trips: bool) {
@@ -132,29 +149,29 @@ impl Sizer<'_> {
         self.facts.trips(id).filter(|_| always_runs).unwrap_or(1)
     }
 
-    fn set_starts(&self, sizes: &mut Sizes) {
+    fn set_starts(&self, sizes: &mut Sizes, overheads: Overheads) {
         sizes.start = vec![0; self.partition.islands.len()];
         let mut order = self.partition.forward_order(self.graph);
         for start in [Self::earliest, Self::needed] {
             for &index in &order {
-                sizes.start[index] = start(self, index, sizes).unwrap_or(sizes.start[index]);
+                sizes.start[index] = start(self, index, sizes, overheads).unwrap_or(sizes.start[index]);
             }
             order.reverse();
         }
     }
 
     /// When the last of an island's inputs is there.
-    fn earliest(&self, index: usize, sizes: &Sizes) -> Option<u64> {
+    fn earliest(&self, index: usize, sizes: &Sizes, overheads: Overheads) -> Option<u64> {
         let island = &self.partition.islands[index];
         let links = island.inputs.iter().filter_map(|&link| self.arrival(&self.partition.links[link], sizes));
-        links.chain(island.members.iter().filter_map(|&node| self.reply_time(node, sizes))).max()
+        links.chain(island.members.iter().filter_map(|&node| self.reply_time(node, sizes, overheads))).max()
     }
 
-    fn reply_time(&self, node: Value, sizes: &Sizes) -> Option<u64> {
+    fn reply_time(&self, node: Value, sizes: &Sizes, overheads: Overheads) -> Option<u64> {
         let latency = match self.graph[node].kind {
             Kind::Answer(site) => 1 + self.facts.sites[site].calls.len() as u64,
-            Kind::Reply(unit) if self.facts.groups[unit].is_store => STORE_LATENCY,
-            Kind::Reply(_) => u64::from(self.board.memory.latency) + LOAD_OVERHEAD,
+            Kind::Reply(unit) if self.facts.groups[unit].is_store => overheads.store,
+            Kind::Reply(_) => u64::from(self.board.memory.latency) + overheads.load,
             _ => return None,
         };
         Some(self.time(self.graph[node].after[0], sizes) + latency)
@@ -162,7 +179,7 @@ impl Sizer<'_> {
 
     /// A gate is needed only when the access that it holds back is ready, which may be long after it could open. Its
     /// island can wait for as long as that delays no other.
-    fn needed(&self, index: usize, sizes: &Sizes) -> Option<u64> {
+    fn needed(&self, index: usize, sizes: &Sizes, overheads: Overheads) -> Option<u64> {
         let island = &self.partition.islands[index];
         let outputs = || island.outputs.iter().map(|&link| &self.partition.links[link]);
         let enters = outputs().any(|link| link.flow == Flow::Enter);
@@ -175,7 +192,8 @@ impl Sizer<'_> {
             Kind::Call(site) => self.graph.find(Kind::Answer(site)),
             _ => None,
         });
-        let replied = replies.filter_map(|it| Some((self.partition.home(self.graph, it), self.reply_time(it, sizes)?)));
+        let replied = replies
+            .filter_map(|it| Some((self.partition.home(self.graph, it), self.reply_time(it, sizes, overheads)?)));
         let sent = outputs().filter_map(|link| Some((link.to, self.arrival(link, sizes)?)));
         let slack = has_gate.then(|| sent.chain(replied).map(|(to, arrival)| sizes.start[to] - arrival).min())??;
         Some(sizes.start[index] + slack)

@@ -145,6 +145,12 @@ impl<'g> Expr<'g> {
         self.equals(self.ones())
     }
 
+    /// For the bits of a float.
+    pub fn is_nan(self) -> Self {
+        let format = crate::FloatFormat::of_width(self.width());
+        self.slice(format.fraction, format.exponent).all() & self.slice(0, format.fraction).any()
+    }
+
     pub fn select(self, if_set: Self, if_clear: Self) -> Self {
         Self::apply(Operator::Select, &[self, if_set, if_clear], if_set.width())
     }

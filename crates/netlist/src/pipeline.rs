@@ -85,7 +85,8 @@ impl<'b> Units<'b> {
 
 fn get(key: &UnitKey, board: &Board, built: &mut Built) -> Arc<Unit> {
     if !built.contains_key(key) {
-        let unit = build(key, board, built);
+        let mut unit = build(key, board, built);
+        unit.body.cells.shrink_to_fit();
         built.insert(key.clone(), Arc::new(unit));
     }
     built[key].clone()

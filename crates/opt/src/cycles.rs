@@ -5,7 +5,10 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use sluice_ir::*;
 
-pub struct Cycles(SecondaryMap<Value, Option<usize>>);
+pub struct Cycles {
+    number_of: SecondaryMap<Value, Option<usize>>,
+    members: Vec<Vec<Value>>,
+}
 
 impl Cycles {
     /// Only those within one body count: a result that an outer loop carries round is late anyway.
@@ -14,17 +17,23 @@ impl Cycles {
             let own = inst.args.iter().filter(|&&arg| kernel[arg].scope == inst.scope);
             own.map(move |arg| (arg.as_u32(), value.as_u32()))
         });
-        let mut cycles = SecondaryMap::new();
-        for (number, members) in kosaraju_scc(&DiGraph::<(), ()>::from_edges(uses)).iter().enumerate() {
-            if members.len() > 1 {
-                members.iter().for_each(|member| cycles[Value::new(member.index())] = Some(number));
-            }
+        let mut cycles = Self { number_of: SecondaryMap::new(), members: Vec::new() };
+        for members in kosaraju_scc(&DiGraph::<(), ()>::from_edges(uses)).iter().filter(|members| members.len() > 1) {
+            let mut members: Vec<_> = members.iter().map(|member| Value::new(member.index())).collect();
+            members.sort_unstable();
+            members.iter().for_each(|&member| cycles.number_of[member] = Some(cycles.members.len()));
+            cycles.members.push(members);
         }
-        Self(cycles)
+        cycles
     }
 
     /// Whether each depends on the other, from one iteration to the next.
     pub fn join(&self, a: Value, b: Value) -> bool {
-        self.0[a].is_some() && self.0[a] == self.0[b]
+        self.number_of[a].is_some() && self.number_of[a] == self.number_of[b]
+    }
+
+    /// The values that join this one, each after its operands unless it is carried.
+    pub fn members(&self, value: Value) -> &[Value] {
+        self.number_of[value].map_or(&[], |number| &self.members[number])
     }
 }

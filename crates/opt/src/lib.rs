@@ -17,6 +17,7 @@ mod limits;
 mod low_bits;
 mod ndrange;
 mod promote;
+mod reduction;
 mod regroup;
 mod relax;
 mod reuse;

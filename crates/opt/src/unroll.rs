@@ -1,9 +1,12 @@
 //! `#pragma unroll`, in full or by a factor.
 
+use crate::cycles::Cycles;
+use crate::reduction::Reduction;
 use crate::shift;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use sluice_ir::*;
+use std::cell::OnceCell;
 
 type Accesses = SecondaryMap<MemoryId, Vec<Value>>;
 
@@ -12,6 +15,8 @@ const MAX_COPIES: u64 = 1 << 19;
 const MAX_INSTRUCTIONS: usize = 4_000_000;
 /// How far to follow a loop that has no trip count, in the hope that its test becomes constant.
 const MAX_TRIAL_ITERATIONS: u64 = 4096;
+/// From this factor, a count of the iterations left is less logic than each copy's own exit test.
+const LEAST_FACTOR_TO_COUNT: u64 = 3;
 
 /// With `spares_shifts`, long loops that may turn out to be shift registers are left as they are.
 pub fn run(kernel: &Kernel, spares_shifts: bool) -> Result<Option<Kernel>, Diagnostic> {
@@ -21,7 +26,7 @@ pub fn run(kernel: &Kernel, spares_shifts: bool) -> Result<Option<Kernel>, Diagn
     if requests.is_empty() {
         return Ok(None);
     }
-    let mut pass = Unroll { requests, spares_shifts, changed: false, error: None };
+    let mut pass = Unroll { requests, cycles: OnceCell::new(), spares_shifts, changed: false, error: None };
     let unrolled = kernel.rewritten(|rewriter| rewriter.body(&mut pass, None));
     pass.error.map_or(Ok(pass.changed.then_some(unrolled)), Err)
 }
@@ -64,8 +69,24 @@ fn feeds_registers(kernel: &Kernel, accesses: &Accesses, id: LoopId) -> bool {
     })
 }
 
+/// Which copies of a body run.
+#[derive(Clone, Copy)]
+enum Runs<'a> {
+    All,
+    WhileTestHolds,
+    /// This many iterations are left after that of the first copy.
+    Counted(Expr<'a>),
+}
+
+/// `count > limit`, for a limit of so many bits. Such tests share all but those bits.
+fn exceeds(count: Expr, limit: u64, bits: u32) -> Expr {
+    let low = count.slice(0, bits);
+    count.shift_down(bits).any() | low.like(limit).below(low)
+}
+
 struct Unroll {
     requests: FxHashMap<LoopId, u64>,
+    cycles: OnceCell<Cycles>,
     spares_shifts: bool,
     changed: bool,
     error: Option<Diagnostic>,
@@ -111,7 +132,7 @@ impl<'a> Pass<'a> for Unroll {
                 .carried(id)
                 .iter()
                 .for_each(|&carried| rewriter.set(carried, rewriter.get(kernel[carried].args[0])));
-            self.repeat_body(rewriter, id, copies, exact.is_some());
+            self.repeat_body(rewriter, id, copies, if exact.is_some() { Runs::All } else { Runs::WhileTestHolds });
             rewriter.guard = outer;
             let unrolled = &mut rewriter.new.kernel_mut().unrolled;
             if kernel.loops[id].kind == LoopKind::Source && !unrolled.contains(&kernel.loops[id].pos) {
@@ -151,14 +172,30 @@ impl Unroll {
         let carried: Vec<_> =
             rewriter.carried(id).into_iter().map(|old| (old, ir.carried(rewriter.get(kernel[old].args[0])))).collect();
         carried.iter().for_each(|&(old, new)| rewriter.set(old, new));
-        let (again, next) = self.repeat_body(rewriter, id, factor, divides);
+        let repeats = kernel.repeats(id).map(|repeats| rewriter.get(repeats));
+        let repeats = repeats.map(|repeats| repeats.resize(repeats.width().max(bits_for(factor))));
+        let runs = match repeats {
+            _ if divides => Runs::All,
+            Some(repeats) if factor >= LEAST_FACTOR_TO_COUNT => {
+                let left = ir.carried(repeats);
+                ir.set_next(left, left - left.like(factor));
+                Runs::Counted(left)
+            }
+            _ => Runs::WhileTestHolds,
+        };
+        let (again, next) = self.repeat_body(rewriter, id, factor, runs);
         carried.iter().zip(next).for_each(|(&(_, new), next)| ir.set_next(new, next));
         rewriter.guard = outer;
-        let repeats = kernel.repeats(id).map(|repeats| rewriter.get(repeats)).map(|repeats| {
-            let wide = repeats.resize(repeats.width().max(bits_for(factor)));
-            wide.binary(Operator::UDiv, wide.like(factor))
-        });
+        let repeats = repeats.map(|repeats| repeats.binary(Operator::UDiv, repeats.like(factor)));
         ir.close_loop(outer & rewriter.get(predicate), again, repeats);
+    }
+
+    /// The variables that a copy which does not run should leave alone, as their results then need no choice of their own.
+    fn reductions(&self, kernel: &Kernel, id: LoopId) -> Vec<Value> {
+        // Any other loop's test might join their recurrences.
+        let cycles = kernel.repeats(id).map(|_| self.cycles.get_or_init(|| Cycles::new(kernel)));
+        let found = cycles.into_iter().flat_map(|cycles| Reduction::find(kernel, cycles, id));
+        found.filter(|reduction| !reduction.is_counter(kernel)).map(|reduction| reduction.carried).collect()
     }
 
     /// Copies the body, leaving each value used after the loop as that of the last copy to run. Returns whether a further
@@ -168,13 +205,14 @@ impl Unroll {
         rewriter: &mut Rewriter<'a>,
         id: LoopId,
         copies: u64,
-        all_run: bool,
+        which: Runs<'a>,
     ) -> (Expr<'a>, Vec<Expr<'a>>) {
         let kernel = rewriter.old;
         let escaping: Vec<Value> = rewriter.results(id).iter().map(|&result| kernel[result].args[0]).collect();
         let (carried, again) = (rewriter.carried(id), kernel[kernel.loop_inst(id)].args[1]);
         let (entered, mut runs, mut results, mut next) =
             (rewriter.guard, rewriter.new.flag(true), Vec::new(), Vec::new());
+        let reductions = if matches!(which, Runs::All) { Vec::new() } else { self.reductions(kernel, id) };
         for copy in 0..copies {
             carried.iter().zip(next).for_each(|(&carried, next)| rewriter.set(carried, next));
             rewriter.guard = entered & runs;
@@ -183,10 +221,16 @@ impl Unroll {
                 results.get(at).map_or(rewriter.get(value), |&earlier| runs.select(rewriter.get(value), earlier))
             };
             results = escaping.iter().enumerate().map(merge).collect();
-            next = carried.iter().map(|&carried| rewriter.get(kernel[carried].args[1])).collect();
-            if !all_run || copy + 1 == copies {
-                runs = runs & rewriter.get(again);
-            }
+            let advance = |&carried: &Value| match rewriter.get(kernel[carried].args[1]) {
+                next if reductions.contains(&carried) => runs.select(next, rewriter.get(carried)),
+                next => next,
+            };
+            next = carried.iter().map(advance).collect();
+            runs = match which {
+                Runs::All if copy + 1 < copies => runs,
+                Runs::Counted(left) => runs & exceeds(left, copy, bits_for(copies - 1)),
+                _ => runs & rewriter.get(again),
+            };
             if rewriter.new.kernel().insts.len() > MAX_INSTRUCTIONS {
                 self.refuse(
                     kernel,

@@ -1,4 +1,4 @@
-// The kernels that `make bench BENCH="scaling breadth"` times.
+// The kernels that `make bench BENCH=breadth` times.
 channel int numbers;
 
 kernel void scale(global float *restrict x) { x[get_global_id(0)] *= 2; }
@@ -16,20 +16,3 @@ kernel void receiver(global int *restrict total, int n) {
   for (int i = 0; i < n; i++) sum += read_channel_intel(numbers);
   *total = sum;
 }
-
-#ifdef LANES
-kernel void filter(global const SAMPLE *restrict x, global SAMPLE *restrict y, int n) {
-  SAMPLE window[LANES] = {0};
-  for (int i = 0; i < n; i++) {
-    SAMPLE carried = x[i], sum = 0;
-#pragma unroll
-    for (int lane = 0; lane < LANES; lane++) {
-      SAMPLE next = window[lane];
-      window[lane] = carried;
-      sum += carried * (lane + 3);
-      carried = next;
-    }
-    y[i] = sum;
-  }
-}
-#endif

@@ -37,7 +37,6 @@ pub trait Ieee: Copy {
     fn is_zero(self) -> Self;
     fn is_finite(self) -> Self;
     fn is_infinite(self) -> Self;
-    fn is_nan(self) -> Self;
     /// Whether it is below zero.
     fn is_negative(self) -> Self;
     fn fadd(self, other: Self) -> Self;
@@ -105,10 +104,6 @@ impl Ieee for Expr<'_> {
 
     fn is_infinite(self) -> Self {
         self.magnitude().is(self.format().infinity())
-    }
-
-    fn is_nan(self) -> Self {
-        !self.is_finite() & self.slice(0, self.format().fraction).any()
     }
 
     fn is_negative(self) -> Self {

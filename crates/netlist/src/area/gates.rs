@@ -3,6 +3,7 @@
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use sluice_ir::Value;
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::ops::Not;
 
@@ -120,11 +121,12 @@ impl Nodes {
 
     /// How many live nodes and roots use each node. A node that nothing uses is not built.
     pub fn fanouts(&self, roots: &[Bit]) -> Vec<u32> {
-        let (mut fanouts, mut pending) = (vec![0; self.len()], roots.to_vec());
-        while let Some(bit) = pending.pop() {
+        let (mut fanouts, mut pending) = (vec![0; self.len()], VecDeque::from_iter(roots.iter().copied()));
+        // Breadth first, which keeps the bits of a word together.
+        while let Some(bit) = pending.pop_front() {
             fanouts[bit.node()] += 1;
             if fanouts[bit.node()] == 1 {
-                self.get(bit.node()).inputs.iter().for_each(|&input| pending.push(input));
+                self.get(bit.node()).inputs.iter().for_each(|&input| pending.push_back(input));
             }
         }
         fanouts

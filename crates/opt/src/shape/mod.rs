@@ -2,6 +2,7 @@
 
 pub(crate) mod balance;
 mod fuse;
+mod gather;
 mod narrow;
 mod parity;
 mod ranges;
@@ -17,6 +18,7 @@ pub fn shape_for_hardware(kernel: &Kernel) -> Kernel {
     let mut kernel = kernel.clone();
     kernel.insts.iter_mut().for_each(|(value, inst)| inst.origin = inst.is_predicated().then_some(value));
     let kernel = fuse::run(&kernel).unwrap_or(kernel);
+    let kernel = gather::run(&kernel).unwrap_or(kernel);
     let kernel = recurrences::run(&balance::run(&kernel, balance::is_exact, false));
     let kernel = parity::run(&kernel).unwrap_or(kernel);
     checked(narrow::run(&strength::run(&narrow::run(&kernel))).simplified())

@@ -2,7 +2,7 @@
 
 use crate::print_heading;
 use crate::shapes::repository;
-use crate::timing::{run, seconds, seconds_and_megabytes, sluice};
+use crate::timing::{run, seconds, sluice};
 use sluice_flow::files;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -66,24 +66,4 @@ pub fn print() {
     commands(folder.path());
     println!();
     hosts(folder.path());
-}
-
-/// How a build's time and memory grow with unrolling. Floats are DSP blocks on one board, and logic on the other.
-pub fn scaling() {
-    const LANES: [u32; 3] = [100, 1000, 10_000];
-    print_heading(&["Filter", "Board", "100 lanes", "1,000", "10,000", "Largest step in time", "In memory"]);
-    let folder = files::scratch().unwrap();
-    for (sample, board) in [("int", "a10gx"), ("int", "ecp5-ddr"), ("float", "a10gx"), ("float", "ecp5-ddr")] {
-        let build = |lanes: u32| {
-            let mut command = sluice(folder.path());
-            command.args(["build", "--allow-oversize", "--board", board]);
-            command.args([format!("-DLANES={lanes}"), format!("-DSAMPLE={sample}")]);
-            seconds_and_megabytes(command.arg(repository("tests/hosts/timings/features.cl")))
-        };
-        let turns = [(); 3].map(|()| LANES.map(build));
-        let least = |size: usize, which: usize| turns.iter().map(|turn| turn[size][which]).fold(f64::MAX, f64::min);
-        let costs = [0, 1, 2].map(|size| format!("{:.2} s, {:.0} MB", least(size, 0), least(size, 1))).join(" | ");
-        let [time, memory] = [0, 1].map(|it| f64::max(least(1, it) / least(0, it), least(2, it) / least(1, it)));
-        println!("| `{sample}` | `{board}` | {costs} | {time:.1} | {memory:.1} |");
-    }
 }

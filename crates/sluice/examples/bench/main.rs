@@ -10,6 +10,7 @@ mod case;
 mod execute;
 
 mod breadth;
+mod scaling;
 mod shapes;
 mod timing;
 mod tools;
@@ -31,7 +32,7 @@ fn main() {
             "compiler" => tools::compiler(&names),
             "simulator" => tools::simulator(&names),
             "cold" => tools::cold(&names),
-            "scaling" => breadth::scaling(),
+            "scaling" => scaling::print(),
             _ => breadth::print(),
         }
         println!();

@@ -46,3 +46,29 @@ fn a_profile_of_something_else_is_refused() {
     project.run("sluice build k.cl; sluice report k --profile empty.json").fails(1, &["no launch", "fix:"]);
     project.run("sluice report k --profile k.cl").fails(1, &["not a profile"]);
 }
+
+#[test]
+fn the_interval_of_a_loop_that_waits_for_memory_is_what_it_takes() {
+    const ITERATIONS: f64 = 300.0;
+    for body in [
+        "last = table[(last + 67 * i) & 16383];",
+        "table[keys[i] & 63] += i;",
+        "table[keys[i] & 63] = i; table[keys[i] >> 6 & 63] = -i;",
+    ] {
+        let source = format!(
+            "kernel void k(global int *restrict table, global int *restrict keys, int n) {{
+                int last = 0;
+                for (int i = 0; i < n; i++) {{ {body} }}
+                *keys = last;
+            }}"
+        );
+        let project = Project::with(&[("k.cl", &source)]);
+        let number_after = |script: &str, words: &str| -> f64 {
+            let printed = project.run(&format!("sluice {script} --board ecp5-ddr")).succeeds();
+            printed.split_once(words).unwrap().1.split([' ', ':']).next().unwrap().parse().unwrap()
+        };
+        let cycles = number_after(&format!("run k.cl k i32[16384]=bits i32[300]=bits {ITERATIONS}"), "on sim: ");
+        let ratio = number_after("build k.cl", "II ") * ITERATIONS / cycles;
+        assert!((0.9..1.1).contains(&ratio), "{body} {ratio}");
+    }
+}

@@ -71,7 +71,9 @@ impl Net {
     }
 
     pub fn finish(self) -> Netlist {
-        self.netlist.into_inner()
+        let mut netlist = self.netlist.into_inner();
+        netlist.cells.shrink_to_fit();
+        netlist
     }
 
     pub fn at(&self, pos: Pos) {

@@ -85,9 +85,13 @@ impl<'b> Units<'b> {
 
 fn get(key: &UnitKey, board: &Board, built: &mut Built) -> Arc<Unit> {
     if !built.contains_key(key) {
-        let mut unit = build(key, board, built);
-        unit.body.cells.shrink_to_fit();
-        built.insert(key.clone(), Arc::new(unit));
+        // A floating-point block is the same whichever of its operands are constant.
+        let general =
+            UnitKey { operands: key.operands.iter().map(|&(width, _)| (width, None)).collect(), ..key.clone() };
+        let is_block = key.operator.is_float() && arithmetic::hard_block(key, &board.device).is_some();
+        let unit =
+            if is_block && general != *key { get(&general, board, built) } else { Arc::new(build(key, board, built)) };
+        built.insert(key.clone(), unit);
     }
     built[key].clone()
 }
@@ -115,12 +119,8 @@ fn build(key: &UnitKey, board: &Board, built: &mut Built) -> Unit {
     flat.output("result", result);
     let flat = flat.finish();
 
-    let mut cutter = Cutter {
-        flat: &flat,
-        net: &Net::new(&name, "a pipelined operator", &board.device),
-        copies: SecondaryMap::new(),
-        finish: SecondaryMap::new(),
-    };
+    let net = Net::new(&name, "a pipelined operator", &board.device);
+    let mut cutter = Cutter { flat: &flat, net: &net, copies: SecondaryMap::new(), finish: SecondaryMap::new() };
     let mut head = 0;
     for (name, value) in flat.inputs() {
         cutter.copies[value].push(cutter.net.input(name, flat.cells[value].width).value);
@@ -146,7 +146,7 @@ fn build(key: &UnitKey, board: &Board, built: &mut Built) -> Unit {
     let end = cutter.finish[flat.outputs[0].1];
     cutter.net.output("result", cutter.at(flat.outputs[0].1, end.stage));
     let timing = Timing { latency: end.stage, head, tail: end.picoseconds };
-    Unit { key: key.clone(), latency: end.stage, timing, primitive: None, body: cutter.net.netlist.take() }
+    Unit { key: key.clone(), latency: end.stage, timing, primitive: None, body: net.finish() }
 }
 
 struct Cutter<'a> {

@@ -82,6 +82,14 @@ impl Reduction {
         variables.filter(is_first).filter_map(find).collect()
     }
 
+    /// The states after one, up to a later one.
+    pub fn path(&self, from: Value, to: Value) -> Vec<Value> {
+        let back = std::iter::successors(Some(to), |state| Some(self.steps.get(state)?.before));
+        let mut path: Vec<_> = back.take_while(|&state| state != from).collect();
+        path.reverse();
+        path
+    }
+
     /// Whether it moves by the same amount in every iteration.
     pub fn is_counter(&self, kernel: &Kernel) -> bool {
         let is_inside = |value: Value| kernel[value].scope == kernel[self.carried].scope;

@@ -1,31 +1,72 @@
 //! Combines all terms that an iteration has for a reduction in a tree, so that its recurrence is one operator however far
-//! the loop is unrolled. Whatever else uses the states between keeps them, off the recurrence.
+//! the loop is unrolled. The states between stay for whatever else uses them, off the recurrence.
 
 use crate::cycles::Cycles;
-use crate::reduction::{Change, Extreme, Fold, Reduction};
+use crate::reduction::{Change, Extreme, Fold, Reduction, Step};
 use rustc_hash::FxHashMap;
 use sluice_ir::{Operator::*, *};
 
+/// Where other code uses the states within an iteration, one in this many comes from the tree, and the rest from the one
+/// before. A longer chain would take more registers than the tree takes operators.
+const CHAINED_STATES: usize = 4;
+
 pub fn run(kernel: &Kernel) -> Option<Kernel> {
     let cycles = Cycles::new(kernel);
-    let found = kernel.all_loops().into_iter().flat_map(|id| Reduction::find(kernel, &cycles, id));
-    let by_next = found.map(|reduction| (kernel[reduction.carried].args[1], reduction));
-    let long: FxHashMap<_, _> = by_next.filter(|(next, reduction)| reduction.steps[next].terms > 1).collect();
-    (!long.is_empty()).then(|| kernel.rewritten(|rewriter| rewriter.body(&mut Gather(long), None)).simplified())
+    let mut found: Vec<_> =
+        kernel.all_loops().into_iter().flat_map(|id| Reduction::find(kernel, &cycles, id)).collect();
+    found.retain(|reduction| reduction.steps[&kernel[reduction.carried].args[1]].terms > 1);
+    let gather = |rewriter: &mut Rewriter| {
+        let mut pass = Gather { reductions: &found, states: FxHashMap::default(), trees: Vec::new() };
+        for (at, reduction) in found.iter().enumerate() {
+            let path = reduction.path(reduction.carried, kernel[reduction.carried].args[1]);
+            let is_from_tree = |count: usize| count.is_multiple_of(CHAINED_STATES) || count == path.len();
+            pass.states.extend(path.iter().zip(1..).map(|(&state, count)| (state, (at, is_from_tree(count)))));
+            pass.trees.push(Tree::default());
+        }
+        rewriter.body(&mut pass, None);
+    };
+    (!found.is_empty()).then(|| kernel.rewritten(gather).simplified())
 }
 
-struct Gather(FxHashMap<Value, Reduction>);
+struct Gather<'r, 'a> {
+    reductions: &'r [Reduction],
+    /// For each state on the way to the next iteration: its reduction, and whether it comes from the tree.
+    states: FxHashMap<Value, (usize, bool)>,
+    trees: Vec<Tree<'a>>,
+}
 
-impl<'a> Pass<'a> for Gather {
+impl<'a> Pass<'a> for Gather<'_, 'a> {
     fn rewrite(&mut self, rewriter: &mut Rewriter<'a>, value: Value) {
-        let Some(reduction) = self.0.get(&value) else { return rewriter.copy(self, value) };
+        let Some(&(at, is_from_tree)) = self.states.get(&value) else { return rewriter.copy(self, value) };
+        let reduction = &self.reductions[at];
+        let total = self.trees[at].push(term_of(rewriter, reduction, value), reduction.fold);
+        if !is_from_tree {
+            return rewriter.copy(self, value);
+        }
         let old = rewriter.get(reduction.carried);
-        let term = between(rewriter, reduction, reduction.carried, value);
         let new = match reduction.fold {
-            Fold::Plain(operator) => term.join_to(old, operator),
-            Fold::Extreme(extreme) => (term.is_there & replaces(extreme, old, term.value)).select(term.value, old),
+            Fold::Plain(operator) => total.join_to(old, operator),
+            Fold::Extreme(extreme) => (total.is_there & replaces(extreme, old, total.value)).select(total.value, old),
         };
         rewriter.set(value, new);
+    }
+}
+
+/// The terms so far, in whole subtrees of falling size. Each has its number of terms, their total, and the total of all
+/// terms up to its end.
+#[derive(Default)]
+struct Tree<'a>(Vec<(usize, Term<'a>, Term<'a>)>);
+
+impl<'a> Tree<'a> {
+    /// Gives the new total.
+    fn push(&mut self, mut subtree: Term<'a>, fold: Fold) -> Term<'a> {
+        let mut count = 1;
+        while let Some((_, equal, _)) = self.0.pop_if(|&mut (size, ..)| size == count) {
+            (subtree, count) = (equal.then(subtree, fold), 2 * count);
+        }
+        let total = self.0.last().map_or(subtree, |(.., before)| before.then(subtree, fold));
+        self.0.push((count, subtree, total));
+        total
     }
 }
 
@@ -80,34 +121,23 @@ fn replaces<'a>(extreme: Extreme, earlier: Expr<'a>, later: Expr<'a>) -> Expr<'a
     if extreme.is_reversed { !takes_second } else { takes_second }
 }
 
-/// All that changes the variable from one state to a later one.
-fn between<'a>(rewriter: &Rewriter<'a>, reduction: &Reduction, from: Value, mut to: Value) -> Term<'a> {
-    let mut terms = Vec::new();
-    while to != from {
-        let step = reduction.steps[&to];
-        let of_arm = |arm: Value| between(rewriter, reduction, step.before, arm);
-        let only_if = |test: Expr<'a>, term: Term<'a>| Term { is_there: test & term.is_there, ..term };
-        terms.push(match step.change {
-            Change::Term { term, is_subtracted, condition } => {
-                let is_there = condition.map_or(rewriter.new.flag(true), |condition| rewriter.get(condition));
-                Term { value: rewriter.get(term), is_there, is_subtracted }
-            }
-            Change::Choice { test, arms: [set, clear] } => match rewriter.get(test) {
-                test if clear == step.before => only_if(test, of_arm(set)),
-                test if set == step.before => only_if(!test, of_arm(clear)),
-                test => Term::choose(test, [set, clear].map(of_arm)),
-            },
-        });
-        to = step.before;
-    }
-    terms.reverse();
-    tree(&terms, reduction.fold)
-}
-
-/// It splits at a power of two, so that lists with a common start share their branches.
-fn tree<'a>(terms: &[Term<'a>], fold: Fold) -> Term<'a> {
-    match terms.split_at(terms.len().next_power_of_two() / 2) {
-        ([], [only]) => *only,
-        (earlier, later) => tree(earlier, fold).then(tree(later, fold), fold),
+/// What the step to a state changes.
+fn term_of<'a>(rewriter: &Rewriter<'a>, reduction: &Reduction, state: Value) -> Term<'a> {
+    let Step { before, change, .. } = reduction.steps[&state];
+    let of_arm = |arm: Value| {
+        let (mut tree, path) = (Tree::default(), reduction.path(before, arm));
+        path.into_iter().fold(None, |_, state| Some(tree.push(term_of(rewriter, reduction, state), reduction.fold)))
+    };
+    let only_if = |test: Expr<'a>, term: Term<'a>| Term { is_there: test & term.is_there, ..term };
+    match change {
+        Change::Term { term, is_subtracted, condition } => {
+            let is_there = condition.map_or(rewriter.new.flag(true), |condition| rewriter.get(condition));
+            Term { value: rewriter.get(term), is_there, is_subtracted }
+        }
+        Change::Choice { test, arms } => match (rewriter.get(test), arms.map(of_arm)) {
+            (test, [Some(set), Some(clear)]) => Term::choose(test, [set, clear]),
+            (test, [Some(set), None]) => only_if(test, set),
+            (test, [None, clear]) => only_if(!test, clear.expect("the arms of a choice differ")),
+        },
     }
 }

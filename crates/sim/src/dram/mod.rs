@@ -51,16 +51,21 @@ impl Dram {
         mut step: impl FnMut(&mut [u64]),
     ) -> u64 {
         let Some((first, others)) = self.ports.split_first_mut() else { unreachable!("a board has a bank") };
-        let (mut cycle, mut calm_until) = (cycles.start, 0);
-        let ([read, write], period) = (first.strobes(), self.period);
+        let ([read, write], period, mut cycle) = (first.strobes(), self.period, cycles.start);
         while cycle < cycles.end && pins[Pins::FAULT] | pins[irq] == 0 {
             let now = time(cycle, period);
-            if now >= calm_until || pins[read] | pins[write] != 0 || others.iter().any(|port| port.has_command(pins)) {
-                calm_until = first.serve(now, pins, memory);
-                others.iter_mut().for_each(|port| calm_until = calm_until.min(port.serve(now, pins, memory)));
-            }
+            let mut calm_until = first.serve(now, pins, memory);
+            others.iter_mut().for_each(|port| calm_until = calm_until.min(port.serve(now, pins, memory)));
+            let is_calm = |pins: &[u64]| {
+                pins[Pins::FAULT] | pins[irq] | pins[read] | pins[write] == 0
+                    && !others.iter().any(|port| port.has_command(pins))
+            };
             step(pins);
             cycle += 1;
+            while time(cycle, period) < calm_until && cycle < cycles.end && is_calm(pins) {
+                step(pins);
+                cycle += 1;
+            }
         }
         cycle
     }

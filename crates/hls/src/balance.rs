@@ -100,6 +100,7 @@ fn draw_together(streams: &Streams, earliest: &[i64], root: NodeIndex, starts: &
 fn streams(plans: &[Plan], program: &Program) -> Streams {
     let mut ends: SecondaryMap<ChannelId, [Vec<End>; 2]> = SecondaryMap::new();
     for (kernel, plan) in plans.iter().enumerate() {
+        // Only innermost loops stream.
         let outer: FxHashSet<Scope> = plan.facts.kernel.loops.values().map(|info| info.parent).collect();
         for (value, node) in plan.graph.nodes.iter().filter(|(_, node)| !outer.contains(&node.scope)) {
             let (Kind::Call(site) | Kind::Take(site) | Kind::Answer(site), Some(id)) = (&node.kind, node.scope) else {

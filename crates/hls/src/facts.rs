@@ -59,6 +59,17 @@ fn feeders(kernel: &Kernel, accesses: &SecondaryMap<MemoryId, Vec<Value>>) -> Fx
     feeders
 }
 
+fn carriers(kernel: &Kernel, dependences: &[Dependence]) -> SecondaryMap<LoopId, FxHashSet<(MemoryId, LoopId)>> {
+    let mut carriers = SecondaryMap::<LoopId, FxHashSet<_>>::new();
+    for &Dependence { from, to, carrier, .. } in dependences {
+        let memory = kernel[from].access().map(|it| it.memory).filter(|&id| !kernel.memories[id].is_global());
+        if let Some(id) = kernel[from].scope.filter(|_| kernel[from].scope == kernel[to].scope) {
+            carriers[id].extend(memory.zip(carrier.map(|(carrier, _)| carrier)));
+        }
+    }
+    carriers
+}
+
 impl Facts {
     pub fn gather(source: &Kernel, board: &Board) -> Result<Self, Diagnostic> {
         let (kernel, affine) = (sluice_opt::shape_for_hardware(source), Affine::new(source));
@@ -82,13 +93,6 @@ impl Facts {
         let dependences: Vec<_> = dependences(&affine)?.into_iter().filter_map(&mut translate).collect();
         let is_in_body = |it: &&Dependence| kernel[it.from].is_store() && kernel[it.from].scope == kernel[it.to].scope;
         let fed_in_body = dependences.iter().filter(is_in_body).map(|dependence| dependence.to).collect();
-        let mut carriers = SecondaryMap::<LoopId, FxHashSet<_>>::new();
-        for Dependence { from, to, carrier, .. } in &dependences {
-            let memory = kernel[*from].access().map(|it| it.memory).filter(|&id| !kernel.memories[id].is_global());
-            if let Some(id) = kernel[*from].scope.filter(|_| kernel[*from].scope == kernel[*to].scope) {
-                carriers[id].extend(memory.zip(carrier.map(|(carrier, _)| carrier)));
-            }
-        }
         let source_loop = |id: LoopId| match source[kernel[kernel.loop_inst(id)].origin?].op {
             Op::Loop(old) => Some(old),
             _ => None,
@@ -123,11 +127,11 @@ impl Facts {
         sites.iter().for_each(|site| sites_on[site.call.channel] += 1);
         Ok(Self {
             feeders: feeders(&kernel, &accesses),
+            carriers: carriers(&kernel, &dependences),
             accesses,
             kernel,
             dependences,
             fed_in_body,
-            carriers,
             lags,
             overwriters,
             spinning,

@@ -13,7 +13,7 @@ const STEPS_PER_WAIT: usize = 8;
 pub struct Wait {
     pub from: Value,
     pub to: Value,
-    /// The tokens are those of the loop around both that has this many loops around it, itself included.
+    /// Which loop around both the tokens belong to, counted from the outermost. Outside all loops it is 0.
     pub depth: usize,
     pub distance: u32,
     /// Some launches do without it, so it implies only others of its kind.

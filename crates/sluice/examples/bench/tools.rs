@@ -14,6 +14,7 @@ const WARM_CYCLES: u64 = 4_000_000;
 const TURN_CYCLES: u64 = 200_000;
 /// The runs that are timed from source to result are just under this long.
 const COLD_CYCLES: u64 = 150_000;
+const COLD_TURNS: usize = 3;
 
 pub fn compiler(kernels: &[&str]) {
     print_heading(&["Kernel", "`sluice build`, ms", "Times `clang -O2 -c`"]);
@@ -73,14 +74,18 @@ pub fn cold(kernels: &[&str]) {
         let (shape, folder) = (Shape::of_peer(kernel), files::scratch().unwrap());
         let cycles = execute(&shape.on(Target::Simulator), &shape.run).unwrap().cycles;
         let launches = vec![shape.words(folder.path()); (COLD_CYCLES / cycles) as usize];
-        let [(native, found), (verilator, right)] = ["sim", "rtl"].map(|engine| {
+        let time = |turn: usize, engine: &str| {
             let (mut command, start) = (sluice(folder.path()), Instant::now());
-            command.env("SLUICE_CACHE", folder.path().join(engine)).env_remove(verilator::FLAGS);
+            command.env("SLUICE_CACHE", folder.path().join(format!("{engine}{turn}"))).env_remove(verilator::FLAGS);
             command.arg("run").arg(source(kernel)).args(launches.join(&"then".to_owned()));
             let printed = run(command.args(["--board", BOARD, "--on", engine]));
             (start.elapsed().as_secs_f64(), printed.replace(&format!(" on {engine}:"), ":"))
+        };
+        let [native, verilator] = (0..COLD_TURNS).fold([f64::MAX; 2], |best, turn| {
+            let [(native, found), (verilator, right)] = ["sim", "rtl"].map(|engine| time(turn, engine));
+            assert_eq!(found, right);
+            [best[0].min(native), best[1].min(verilator)]
         });
-        assert_eq!(found, right);
         let cycles = cycles * launches.len() as u64;
         println!("| `{kernel}` | {cycles} | {native:.3} | {verilator:.1} | {:.1} |", verilator / native);
     }

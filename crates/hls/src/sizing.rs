@@ -68,9 +68,10 @@ impl Sizer<'_> {
             site_leads: vec![0; self.facts.sites.len()],
         };
         self.set_paces(&mut sizes, false);
-        self.set_starts(&mut sizes, ALONE);
+        let order = self.partition.forward_order(self.graph);
+        self.set_starts(&mut sizes, &order, ALONE);
         sizes.start_alone = std::mem::take(&mut sizes.start);
-        self.set_starts(&mut sizes, BUSY);
+        self.set_starts(&mut sizes, &order, BUSY);
         self.set_paces(&mut sizes, true);
         sizes.depths = self.partition.links.iter().map(|link| self.depth(link, &sizes)).collect();
         sizes.unit_tokens = vec![1; self.facts.groups.len()];
@@ -149,14 +150,13 @@ impl Sizer<'_> {
         self.facts.trips(id).filter(|_| always_runs).unwrap_or(1)
     }
 
-    fn set_starts(&self, sizes: &mut Sizes, overheads: Overheads) {
+    fn set_starts(&self, sizes: &mut Sizes, order: &[usize], overheads: Overheads) {
         sizes.start = vec![0; self.partition.islands.len()];
-        let mut order = self.partition.forward_order(self.graph);
-        for start in [Self::earliest, Self::needed] {
-            for &index in &order {
-                sizes.start[index] = start(self, index, sizes, overheads).unwrap_or(sizes.start[index]);
-            }
-            order.reverse();
+        for &index in order {
+            sizes.start[index] = self.earliest(index, sizes, overheads).unwrap_or(0);
+        }
+        for &index in order.iter().rev() {
+            sizes.start[index] = self.needed(index, sizes, overheads).unwrap_or(sizes.start[index]);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::*;
 use cranelift_entity::SecondaryMap;
+use std::cell::OnceCell;
 
 pub trait Pass<'a> {
     /// Handles one live instruction of the old kernel: [`Rewriter::copy`] it, or build something else in its place.
@@ -19,7 +20,7 @@ pub struct Rewriter<'a> {
     pub old: &'a Kernel,
     pub new: &'a Builder,
     live: SecondaryMap<Value, bool>,
-    results: SecondaryMap<LoopId, Vec<Value>>,
+    results: OnceCell<SecondaryMap<LoopId, Vec<Value>>>,
     map: SecondaryMap<Value, Option<Value>>,
     /// Joins the predicate of whatever is copied into the current body, as when a loop's body leaves its loop.
     pub guard: Expr<'a>,
@@ -37,12 +38,7 @@ impl Kernel {
             kernel.promoted.clone_from(&self.promoted);
         }
         let (live, guard) = (self.liveness(), new.flag(true));
-        let (mut results, map) = (SecondaryMap::<_, Vec<_>>::new(), SecondaryMap::new());
-        for (value, inst) in self.insts.iter().filter(|&(value, _)| live[value]) {
-            if let Op::Result(id) = inst.op {
-                results[id].push(value);
-            }
-        }
+        let (results, map) = (OnceCell::new(), SecondaryMap::new());
         body(&mut Rewriter { old: self, new: &new, live, results, map, guard, outer_guards: Vec::new() });
         new.finish()
     }
@@ -82,7 +78,16 @@ impl Kernel {
 impl<'a> Rewriter<'a> {
     /// The live `Result`s of an old loop.
     pub fn results(&self, id: LoopId) -> &[Value] {
-        &self.results[id]
+        let by_loop = self.results.get_or_init(|| {
+            let mut results = SecondaryMap::<_, Vec<_>>::new();
+            for (value, inst) in self.old.insts.iter().filter(|&(value, _)| self.live[value]) {
+                if let Op::Result(id) = inst.op {
+                    results[id].push(value);
+                }
+            }
+            results
+        });
+        &by_loop[id]
     }
 
     pub fn is_live(&self, old: Value) -> bool {

@@ -45,8 +45,7 @@ pub enum Change {
 pub struct Step {
     pub before: Value,
     pub change: Change,
-    /// How many steps lie between it and the start of the iteration, and how many terms, counting those of both arms.
-    depth: usize,
+    /// How many terms lie between it and the start of the iteration, counting those of both arms. Each step adds some.
     pub terms: usize,
 }
 
@@ -71,7 +70,7 @@ impl Reduction {
                 };
                 let is_small = terms <= MAX_OVERLAP * cycles.members(carried).len();
                 if is_small && fold.is_none_or(|fold| *common.get_or_insert(fold) == fold) {
-                    finder.steps.insert(value, Step { before, change, depth: finder.depth(before) + 1, terms });
+                    finder.steps.insert(value, Step { before, change, terms });
                 }
             }
             let fold = common.filter(|_| finder.steps.contains_key(&kernel[carried].args[1]))?;
@@ -113,10 +112,6 @@ impl Finder<'_> {
         !self.cycles.join(value, self.carried)
     }
 
-    fn depth(&self, state: Value) -> usize {
-        self.steps.get(&state).map_or(0, |step| step.depth)
-    }
-
     fn terms(&self, state: Value) -> usize {
         self.steps.get(&state).map_or(0, |step| step.terms)
     }
@@ -145,7 +140,7 @@ impl Finder<'_> {
 
     fn last_shared(&self, mut a: Value, mut b: Value) -> Value {
         while a != b {
-            let later = if self.depth(a) > self.depth(b) { &mut a } else { &mut b };
+            let later = if self.terms(a) > self.terms(b) { &mut a } else { &mut b };
             *later = self.steps[later].before;
         }
         a

@@ -193,7 +193,7 @@ impl Finder<'_> {
             spots.into_iter().flat_map(move |spot| kinds.iter().filter_map(move |kind| kind.get(&spot)))
         };
         self.admit((0..values.len()).flat_map(partners).map(Vec::len).sum(), store)?;
-        let (mut verdicts, patterns) = (FxHashMap::default(), Pattern::of_each(affine, id, values));
+        let (mut verdicts, patterns) = (FxHashMap::default(), Pattern::of_each(affine, id, values, &offsets));
         for (first, &from) in values.iter().enumerate() {
             let mut sinks: Vec<usize> = partners(first).flatten().copied().collect();
             sinks.sort_unstable();

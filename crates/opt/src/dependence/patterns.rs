@@ -52,10 +52,9 @@ pub enum Key {
 
 impl Pattern {
     /// For the accesses of one memory.
-    pub fn of_each(affine: &Affine, memory: MemoryId, accesses: &[Value]) -> Vec<Self> {
+    pub fn of_each(affine: &Affine, memory: MemoryId, accesses: &[Value], offsets: &[Polynomial]) -> Vec<Self> {
         let kernel = affine.kernel;
         let moves = |atom: Atom| !matches!(atom, Atom::Opaque(value) if kernel[value].scope.is_none());
-        let offsets: Vec<Polynomial> = accesses.iter().map(|&access| affine.offset(access)).collect();
         // Which of several buffers an offset picks depends on all of it.
         let has_buffers = offsets.iter().any(|offset| may_pick_buffer(&kernel.memories[memory], offset));
         let (mut exacts, mut shapes, mut products) = Default::default();
@@ -71,7 +70,7 @@ impl Pattern {
             let base = base.0.into_iter().map(|(product, factor)| (number(&mut products, product), factor)).collect();
             (exact, moving, setting, base)
         };
-        let parts: Vec<_> = accesses.iter().zip(&offsets).map(&mut split).collect();
+        let parts: Vec<_> = accesses.iter().zip(offsets).map(&mut split).collect();
         let factor = |&atom: &Atom| match atom {
             Atom::Opaque(value) if owners[&atom].is_some() => {
                 Factor::Private(kernel[value].scope, affine.range(&Polynomial::atom(atom)))

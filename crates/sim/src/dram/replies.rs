@@ -61,7 +61,11 @@ impl Replies {
                 let (slot, word) = (self.add(due.start + at * due.step), &rest[..rest.len().min(size)]);
                 let entry = &mut self.data[slot * self.stride..][..self.stride];
                 entry.fill(0);
-                word.iter().enumerate().for_each(|(at, &byte)| entry[at / 8] |= u64::from(byte) << (at % 8 * 8));
+                for (part, chunk) in entry.iter_mut().zip(word.chunks(8)) {
+                    let mut bytes = [0; 8];
+                    bytes[..chunk.len()].copy_from_slice(chunk);
+                    *part = u64::from_le_bytes(bytes);
+                }
             }),
         }
     }
